@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 import fewtag
 from fewtag import FewtagError, Record, Span, active, formats
 from fewtag.active.simulation.exam import Exam
-from fewtag.active.simulation.person import Person
+from fewtag.active.simulation.oracle import Oracle
 from fewtag.api.example import EXAMPLE_FOLDER
 from fewtag.cli import app
 from fewtag.learning.learner import Learner
@@ -73,10 +73,10 @@ def test_asking_fits_quickly_and_publishing_fully(tmp_path, monkeypatch):
 
 def test_a_question_costs_its_grown_range():
     text = "Then the Royal Tarnwick Society of Lamp Makers met in Saltby ."
-    person = Person([Record(text, [Span(9, 46, "ORG"), Span(54, 60, "LOC")])])
-    answer, price = person.answer(0, 0, 14)
+    oracle = Oracle([Record(text, [Span(9, 46, "ORG"), Span(54, 60, "LOC")])])
+    answer, price = oracle.answer(0, 0, 14)
     assert (answer.ranges, answer.spans, price) == ([(0, 46)], [Span(9, 46, "ORG")], 8)
-    answer, price = person.answer(0, 47, 53)
+    answer, price = oracle.answer(0, 47, 53)
     assert (answer.ranges, answer.spans, price) == ([(47, 53)], [], 5)
 
 
@@ -144,16 +144,25 @@ def test_the_command_gives_a_table_json_and_a_plot(tmp_path):
     assert result["budget"] == result["words"] // 10
     assert [(run["strategy"], run["seed"]) for run in result["runs"][:3]] == [
         ("default", 0),
+        ("random-windows", 0),
         ("random", 0),
-        ("default", 1),
     ]
     assert all(0.8 * result["budget"] < run["points"][-1]["words"] <= result["budget"] for run in result["runs"])
     start, _, end = result["strategies"]["default"]["points"]
     assert (
-        start["f1"] == 0 < end["f1"] == pytest.approx(sum(run["points"][-1]["f1"] for run in result["runs"][::2]) / 2)
+        start["f1"] == 0 < end["f1"] == pytest.approx(sum(run["points"][-1]["f1"] for run in result["runs"][::3]) / 2)
     )
     assert f"{end['f1']:.2f}" in CliRunner().invoke(app, arguments).stdout
-    assert "Token accuracy" in (tmp_path / "new" / "a.svg").read_text()
+    assert all(name in (tmp_path / "new" / "a.svg").read_text() for name in ("Token accuracy", "Questions answered"))
+
+
+def test_random_windows_are_as_short_as_the_defaults_and_owe_nothing_to_the_model(selections):
+    for terms in (TERMS, None):
+        [run] = simulate(terms=terms, strategies="random-windows", budget=200, rounds=1).runs
+        assert 30 <= run.points[-1].questions <= 40
+    (corpus, _, with_terms), (_, _, without) = selections
+    assert with_terms == without
+    assert len({int(corpus.record_of(each.first)) for each in without}) > 15
 
 
 @pytest.mark.parametrize(

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewtag.active.measures import MEASURES
-from fewtag.active.windows import LEAST_COST, windows
+from fewtag.active.windows import LEAST_COST, random_windows, windows
 from fewtag.crf import Lattice
 from fewtag.errors import FewtagError
 from fewtag.text.bio import Evidence, TagSet
 from fewtag.text.corpus import Corpus
 from fewtag.text.tokenize import count_words
 
-STRATEGIES = ("default", "random", *MEASURES)
+STRATEGIES = ("default", "random-windows", "random", *MEASURES)
 _MOST_PATHS = 100
 
 
@@ -61,6 +61,8 @@ def select(
     lattice = lattice.restricted(evidence.allowed)
     if strategy == "default":
         ranked = windows(corpus, lattice, tagset, blocked, evidence.known, words, random, embeddings)
+    elif strategy == "random-windows":
+        ranked = random_windows(corpus, blocked, random)
     else:
         ties = random.random(corpus.sentence_count)
         confidence = ties if strategy == "random" else MEASURES[strategy](lattice, nbest)

@@ -145,3 +145,14 @@ class _Frame:
         while not (self.edges[place] or self.walls[place] or self.taken[place]):
             place += 1
         return place
+
+
+def random_windows(corpus: Corpus, blocked: np.ndarray, random: np.random.Generator) -> Iterator[tuple[int, int]]:
+    """Yield windows of the same size around random tokens. They are the control that the default has to beat."""
+    no_model = np.zeros(len(corpus), np.int32)
+    frame = _Frame(corpus, no_model, blocked)
+    for token in random.permutation(len(corpus)).tolist():
+        if not frame.taken[token]:
+            first, stop, _ = frame.around(token, no_model)
+            frame.taken[first:stop] = True
+            yield first, stop

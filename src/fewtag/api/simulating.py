@@ -35,7 +35,7 @@ def simulate(
     test: formats.Source | Iterable[formats.Source],
     *,
     terms: TermSource | None = None,
-    strategies: str | Iterable[str] = ("default", "random"),
+    strategies: str | Iterable[str] = ("default", "random-windows", "random"),
     budget: int | str = "2%",
     rounds: int = 10,
     seed: int = 0,

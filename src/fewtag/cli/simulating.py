@@ -22,8 +22,8 @@ def simulate(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="default, random, prob, entropy, kl, entropy-normalised or kl-normalised. Repeat it to compare "
-            "several. Default: the first two.",
+            help="default, random-windows, random, prob, entropy, kl, entropy-normalised or kl-normalised. Repeat it "
+            "to compare several. Default: the first three.",
         ),
     ] = None,
     budget: Annotated[
@@ -51,7 +51,7 @@ def simulate(
         labelled,
         test,
         terms=terms,
-        strategies=strategy or ("default", "random"),
+        strategies=strategy or ("default", "random-windows", "random"),
         budget=budget,
         rounds=rounds,
         seed=seed,

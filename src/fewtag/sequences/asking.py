@@ -48,6 +48,8 @@ def ask(
         suggested = [classes[tag] for tag in lattice.viterbi().tolist()]
         if strategy == "default":
             groups = _doubtful(batch, lattice.marginals(), random.permutation(np.flatnonzero(is_open)))
+        elif strategy == "random-windows":
+            groups = ([token] for token in random.permutation(np.flatnonzero(is_open)).tolist())
         elif strategy != "random":
             confidence = MEASURES[strategy](lattice, nbest)[order]
             groups = _sentences(batch, is_open, order[np.argsort(confidence, kind="stable")])

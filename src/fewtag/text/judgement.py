@@ -40,6 +40,17 @@ class Judgement:
         return judgement
 
     @classmethod
+    def by_people(cls, record: Record) -> Judgement:
+        """Return what people said in a record. The text under a program's span is unknown."""
+        spans = record.spans or []
+        judged = record.judged() if record.origin == "person" else []
+        judgement = cls.of(judged, (span for span in spans if span.origin == "person"))
+        for span in spans:
+            if span.origin != "person":
+                judgement.forget(span.start, span.end)
+        return judgement
+
+    @classmethod
     def merged(cls, judgements: Iterable[Judgement]) -> Judgement:
         """Later ones outrank earlier ones."""
         result = cls()

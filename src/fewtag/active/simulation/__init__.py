@@ -1,4 +1,4 @@
-"""The labelling loop, with gold labels playing the person."""
+"""The labelling loop, with gold labels as the oracle."""
 
 from fewtag.active.simulation.curves import Curves, Point, Run
 from fewtag.active.simulation.loop import Simulation, equal_rounds

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass, fields
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,12 +13,13 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MEASURES = {"f1": "F1", "token_accuracy": "Token accuracy"}
+_COSTS = {"words": "Words judged", "questions": "Questions answered"}
 _MARKERS = "osD^vPX"
 
 
 @dataclass(frozen=True)
 class Point:
-    """The test scores, from 0 to 100, once this many words and questions had been judged."""
+    """A point holds the test scores, from 0 to 100, once this many words and questions had been judged."""
 
     words: int
     questions: int
@@ -32,17 +34,17 @@ class Run:
     strategy: str
     seed: int
     points: list[Point]
-    """Before any answer, and after each round."""
+    """There is one before any answer, and one after each round."""
     selection_seconds: float
-    """The CPU time to choose one round's questions, given the model's scores."""
+    """This is the CPU time to choose one round's questions, given the model's scores."""
 
 
 @dataclass(frozen=True, repr=False)
 class Curves:
-    """What `fewtag.simulate` returns. Printing it gives the table."""
+    """`fewtag.simulate` returns these. Printing them gives the table."""
 
     words: int
-    """In the labelled text."""
+    """This counts the words of the labelled text."""
     budget: int
     runs: list[Run]
 
@@ -51,14 +53,14 @@ class Curves:
         return list(dict.fromkeys(run.strategy for run in self.runs))
 
     def values(self, strategy: str, name: str) -> np.ndarray:
-        """One field of the points, as (seeds, rounds + 1)."""
+        """Return one field of the points, of shape (seeds, rounds + 1)."""
         return np.array([[getattr(point, name) for point in run.points] for run in self._runs_of(strategy)], float)
 
     def selection_seconds(self, strategy: str) -> float:
         return float(np.mean([run.selection_seconds for run in self._runs_of(strategy)]))
 
     def means(self, strategy: str) -> list[dict[str, float]]:
-        """Each round's point averaged over the seeds, with the standard deviation of its F1."""
+        """Return each round's point averaged over the seeds, with the standard deviation of its F1."""
         columns = {field.name: self.values(strategy, field.name).mean(axis=0) for field in fields(Point)}
         f1 = self.values(strategy, "f1")
         columns["f1_deviation"] = f1.std(axis=0, ddof=int(len(f1) > 1))
@@ -79,26 +81,26 @@ class Curves:
         return f"<Curves of {', '.join(self.strategies)} up to {self.budget:,} words>"
 
     def figure(self) -> Figure:
-        """F1 and token accuracy side by side. Save it with its `savefig`."""
+        """Draw F1 and token accuracy against words, and below against questions. Save it with its `savefig`."""
         from matplotlib.figure import Figure
 
-        figure = Figure(figsize=(11, 4.2), layout="constrained")
-        for axes, name in zip(figure.subplots(1, 2), _MEASURES, strict=True):
-            self.draw(axes, name)
+        figure = Figure(figsize=(11, 8), layout="constrained")
+        for axes, (cost, name) in zip(figure.subplots(2, 2).flat, product(_COSTS, _MEASURES), strict=True):
+            self.draw(axes, name, cost)
         figure.axes[0].legend(loc="lower right")
         return figure
 
-    def draw(self, axes: Axes, name: str = "f1") -> None:
-        """Each strategy's mean, in a band from the worst seed to the best."""
+    def draw(self, axes: Axes, name: str = "f1", cost: str = "words") -> None:
+        """Draw each strategy's mean against "words" or "questions", in a band from the worst seed to the best."""
         for number, strategy in enumerate(self.strategies):
-            words, values = self.values(strategy, "words").mean(axis=0), self.values(strategy, name)
+            spent, values = self.values(strategy, cost).mean(axis=0), self.values(strategy, name)
             # An untrained model's score would squeeze the rest into a corner.
-            shown = slice(int(len(words) > 2 and not self.values(strategy, "f1")[:, 0].any()), None)
-            words, values = words[shown], values[:, shown]
+            shown = slice(int(len(spent) > 2 and not self.values(strategy, "f1")[:, 0].any()), None)
+            spent, values = spent[shown], values[:, shown]
             marker = _MARKERS[number % len(_MARKERS)]
-            (line,) = axes.plot(words, values.mean(axis=0), marker=marker, markersize=4, label=strategy)
-            axes.fill_between(words, values.min(axis=0), values.max(axis=0), color=line.get_color(), alpha=0.12, lw=0)
-        axes.set(xlabel="Words judged", ylabel=_MEASURES[name])
+            (line,) = axes.plot(spent, values.mean(axis=0), marker=marker, markersize=4, label=strategy)
+            axes.fill_between(spent, values.min(axis=0), values.max(axis=0), color=line.get_color(), alpha=0.12, lw=0)
+        axes.set(xlabel=_COSTS[cost], ylabel=_MEASURES[name])
         axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.25)

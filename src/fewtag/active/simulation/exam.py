@@ -1,30 +1,25 @@
 """Scoring many taggers on one test set."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fewtag.active.simulation.person import unlabelled
+from fewtag.active.simulation.oracle import unlabelled
 from fewtag.crf import Lattice
+from fewtag.tagger import Tagger
+from fewtag.tagger.encoder.inputs import Inputs
 from fewtag.tagger.encoder.scorer import DenseScorer
+from fewtag.tagger.scorers import Scorer
 from fewtag.text import metrics
 from fewtag.text.abbreviations import mended
 from fewtag.text.corpus import Corpus
 from fewtag.text.records import Record
 from fewtag.text.tokenize import tokenize
 
-if TYPE_CHECKING:
-    from fewtag.tagger import Tagger
-    from fewtag.tagger.encoder.inputs import Inputs
-    from fewtag.tagger.scorers import Scorer
-
 
 class Exam:
-    """Gives what `tag` and `score` would, but tokenises and encodes the text once."""
+    """An exam gives what `tag` and `score` would, but tokenises and encodes the text once."""
 
     def __init__(self, gold: Sequence[Record]) -> None:
         self._gold = gold
@@ -33,7 +28,7 @@ class Exam:
         self._encoded_bounds = self._corpus.sentence_bounds
 
     def score(self, tagger: Tagger) -> tuple[metrics.Scores, float]:
-        """The span scores and the token accuracy."""
+        """Return the span scores and the token accuracy."""
         corpus = mended(self._corpus, tagger.abbreviations)
         if not np.array_equal(corpus.sentence_bounds, self._encoded_bounds):
             self._encoded, self._encoded_bounds = None, corpus.sentence_bounds

@@ -1,12 +1,9 @@
 """Ask, answer, train and score, round after round, by the calls that a project makes."""
 
-from __future__ import annotations
-
 import logging
 import time
 from collections.abc import Container, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,26 +11,24 @@ from fewtag import active
 from fewtag.active.pool import Pool
 from fewtag.active.simulation.curves import Point, Run
 from fewtag.active.simulation.exam import Exam
-from fewtag.active.simulation.person import Person, unlabelled
+from fewtag.active.simulation.oracle import Oracle, unlabelled
 from fewtag.errors import FewtagError
 from fewtag.learning.learner import Learner
 from fewtag.learning.sampling import sample
 from fewtag.learning.settings import Settings
 from fewtag.learning.training import tagset_of
+from fewtag.lexicon import Lexicon
 from fewtag.text.bio import Evidence
 from fewtag.text.judgement import Judgement
 from fewtag.text.pieces import Piece, passage_digest
 from fewtag.text.records import Record
 from fewtag.text.tokenize import count_words
 
-if TYPE_CHECKING:
-    from fewtag.lexicon import Lexicon
-
 logger = logging.getLogger(__name__)
 
 
 def equal_rounds(budget: int, rounds: int) -> list[int]:
-    """The words judged by the end of each round."""
+    """Return the words judged by the end of each round."""
     return [budget * done // rounds for done in range(1, rounds + 1)]
 
 
@@ -49,20 +44,20 @@ def without_test_text(records: Sequence[Record], test: Sequence[Record]) -> Sequ
 
 
 class Simulation:
-    """One seed's pool and learner, shared by any number of runs."""
+    """A simulation holds one seed's pool and learner, which any number of runs share."""
 
     def __init__(
         self, records: Sequence[Record], test: Sequence[Record], lexicon: Lexicon | None, settings: Settings
     ) -> None:
-        self._seed, self._person, self._exam = settings.seed, Person(records), Exam(test)
+        self._seed, self._oracle, self._exam = settings.seed, Oracle(records), Exam(test)
         self._pool, self._is_sample = _pool_of(records, settings)
-        self._unanswerable = ~self._pool.covering(self._person.knows())
+        self._unanswerable = ~self._pool.covering(self._oracle.knows())
         if self._unanswerable.all():
             raise FewtagError("The text to ask about has no labels by a person. Give text with gold labels.")
         self._learner = Learner(self._pool.corpus, tagset_of(records, lexicon).labels, lexicon, settings)
 
     def run(self, strategy: str, totals: Sequence[int], nbest: int = 10, scored: Container[int] | None = None) -> Run:
-        """A round for each of the rising `totals` of words, which it never passes. `scored` picks some to score."""
+        """Ask a round up to each of the rising `totals` of words. Only those in `scored` are scored, or else all."""
         if self._is_sample and totals[-1] > len(self._pool.corpus):
             raise FewtagError(f"The budget of {totals[-1]:,} words is larger than the pool. Raise --sample-words.")
         pool, learner = self._pool, self._learner
@@ -87,7 +82,7 @@ class Simulation:
             seconds.append(time.process_time() - clock)
             for question in chosen:
                 document, start, end = pool.place(question.first, question.stop)
-                answer, price = self._person.answer(document, start, end)
+                answer, price = self._oracle.answer(document, start, end)
                 if spent + price > total:
                     break
                 known[document] = Judgement.merged([known.get(document, Judgement()), answer])
@@ -112,7 +107,7 @@ class Simulation:
 
 
 def _pool_of(records: Sequence[Record], settings: Settings) -> tuple[Pool, bool]:
-    """The text without its labels, and whether it is only a seeded sample of the records."""
+    """Return the text without its labels, and whether it is only a seeded sample of the records."""
     pieces = [Piece(document, 0, unlabelled(record)) for document, record in enumerate(records)]
     whole = Pool(pieces, [True] * len(pieces), ())
     if (words := sum(count_words(record.text) for record in records)) <= settings.sample_words:
