@@ -139,6 +139,25 @@ def test_a_models_output_without_its_origin_labels_no_test_document(news, as_que
     assert news.sample.evaluation().labelled == 0
 
 
+@pytest.mark.parametrize("source", ["export", "questions"])
+@pytest.mark.parametrize("program", ["terms", "published", "trained", "surest"])
+def test_a_programs_bare_spans_label_no_test_document(news, gold, tmp_path, program, source):
+    news.sample.grow(12)
+    test = news.sample.records() if source == "export" else news.questions.test(100_000)
+    formats.write(test, file := tmp_path / "test.jsonl")
+    if program == "terms":
+        found = fewtag.match(file, news.terms.lexicon())
+    else:
+        tagger = fewtag.train(news, seed=1) if program == "trained" else news.tagger()
+        found = fewtag.tag(tagger, file, min_score=0.8 * (program == "surest"))
+    bare = [Record(r.text, [Span(s.start, s.end, s.label) for s in r.spans], meta=r.meta) for r in found]
+    assert news.imports.answers(bare).not_blind == len(bare)
+    assert news.sample.evaluation().labelled == 0
+    news.undo()
+    news.imports.answers(gold)
+    assert news.sample.evaluation().labelled == 12
+
+
 def test_answers_to_suggestions_do_not_turn_blind_by_being_exported(news, play):
     news.imports.answers(play(news.questions.ranges(100_000, "random")))
     exported = list(news.exports.training_records())

@@ -15,7 +15,6 @@ from fewtag.learning.settings import Settings
 from fewtag.learning.summary import describe
 from fewtag.learning.training import train_tagger
 from fewtag.tagger import Tagger, check_destination
-from fewtag.text.metrics import score_records
 
 if TYPE_CHECKING:
     from fewtag.lexicon import Lexicon, TermSource
@@ -75,9 +74,8 @@ def train(
             *(record for record in records if not project.sample.holds(record.text)),
         ]
     tagger = train_tagger(records, lexicon, settings, () if project is None else project.labels)
-    if project is not None and (gold := [each.gold for each in project.sample.passages() if each.labelled]):
-        scores = score_records(gold, tagger.tag_batch(gold))
-        tagger.card |= {"scores": scores.to_dict()} if scores.gold else {}
+    if project is not None and (scores := project.sample.score(tagger)).gold:
+        tagger.card["scores"] = scores.to_dict()
     logger.info("%s", describe(tagger.card))
     if output is not None:
         tagger.save(output)

@@ -30,7 +30,7 @@ from fewtag.formats.limits import TOO_DEEP
 from fewtag.formats.options import ReadOptions
 from fewtag.formats.streams import Stream, damage_named, open_zip
 from fewtag.formats.unknown_layouts import check_texts
-from fewtag.text.records import Record
+from fewtag.text.records import BLIND, Record
 
 Source = str | Path | Record | dict[str, Any]
 Inputs = Source | Iterable[Source]
@@ -82,6 +82,7 @@ def size_of(inputs: Inputs) -> int | None:
 
 def _unlabelled(record: Record) -> Record:
     record.spans, record.review, record.origin = None, None, "person"
+    record.meta.pop(BLIND, None)  # Whatever is made of a test question's text is no blind answer to it.
     return record
 
 

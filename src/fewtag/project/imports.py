@@ -17,9 +17,9 @@ from fewtag.project.sample import Sample
 from fewtag.project.store import Store, log
 from fewtag.project.store.finding import Finder
 from fewtag.project.terms import Terms, name_of
-from fewtag.project.views import BLIND, IDENTITY, OFFSET, OWNER, Stored
+from fewtag.project.views import IDENTITY, OFFSET, OWNER, Stored
 from fewtag.text.judgement import Judgement
-from fewtag.text.records import Record
+from fewtag.text.records import BLIND, Record
 
 
 class _Said(NamedTuple):
@@ -46,6 +46,13 @@ class _Batch:
         self.from_program |= signs if blind else set()
         if judgement.ranges:
             self.said[document].append((_Said(judgement, skipped, blind and not any(signs)), asked))
+
+    def unasked(self) -> dict[int, Judgement]:
+        """Return the labels that reply to no question, so that only their content can show where they came from."""
+        return {
+            document: Judgement.merged(said.judgement for said, asked in own if not (asked or said.skipped))
+            for document, own in self.said.items()
+        }
 
     def about(self, document: int, earlier: list[log.Entry], store: Store) -> Iterator[_Said]:
         sighted = log.in_force(entry for entry in earlier if not entry.blind)[document]
@@ -146,7 +153,7 @@ class Imports:
                     if record.origin != "person":
                         raise FewtagError(
                             f"This is a program's output (its origin is {record.origin!r}), not a person's answer. "
-                            'Once it is checked, remove its "origin" fields. It can train, but never test.'
+                            'Once it is checked, remove its "origin" fields. Keep it out of the test sample.'
                         )
                     if record.spans is None and isinstance(record.meta.get("term_question"), dict):
                         self._terms.answer_question(record, person, stored)
@@ -215,6 +222,8 @@ class Imports:
     def _append(self, batch: _Batch, kind: log.Kind, person: str, upload: int | None = None) -> None:
         """Append what the person has not said before, and what they have if saying it again changes something."""
         action, stored = None, batch.stored
+        if self._sample.is_a_programs_output(batch.unasked()):
+            batch.from_program = {True}
         for document in batch.said:
             old = self._store.log.entries([document])
             new = list(batch.about(document, old, self._store))

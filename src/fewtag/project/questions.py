@@ -10,10 +10,10 @@ from fewtag.project.documents import Documents
 from fewtag.project.models import Models
 from fewtag.project.sample import Sample
 from fewtag.project.store import Store
-from fewtag.project.views import BLIND, IDENTITY, OFFSET
+from fewtag.project.views import IDENTITY, OFFSET
 from fewtag.text.judgement import Judgement
 from fewtag.text.pieces import Place
-from fewtag.text.records import Record, Span
+from fewtag.text.records import BLIND, Record, Span
 
 LONGEST_WHOLE_TEXT = 20_000
 _CHARACTERS_AROUND_A_RANGE = 1000

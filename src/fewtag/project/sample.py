@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from fewtag.errors import FewtagError
-from fewtag.project.scores import evaluate
+from fewtag.project.scores import evaluate, is_a_programs_output
 from fewtag.project.store import Store, log
 from fewtag.project.terms import Terms
 from fewtag.project.views import Evaluation
 from fewtag.text.judgement import Judgement
+from fewtag.text.metrics import Scores, score_records
 from fewtag.text.pieces import Piece, Place
 from fewtag.text.records import Record
 from fewtag.text.tokenize import tokenize
+
+if TYPE_CHECKING:
+    from fewtag.tagger import Tagger
 
 _TOKENS_IN_A_TEST_QUESTION = 100
 _ADVISED_WORDS = 3000
@@ -103,6 +109,26 @@ class Sample:
             }
             gold = {passage.id: passage.gold for passage in done}
             return evaluate(self._store, len(sample), gold, self._terms.lexicon(), finished)
+
+    def score(self, tagger: Tagger) -> Scores:
+        """Score a tagger on what is labelled in full, and note its output so that this is never taken for labels."""
+        sample = self.passages()
+        tagged = dict(zip((each.id for each in sample), tagger.tag_batch([each.gold for each in sample]), strict=True))
+        if sample and self._store.writable:
+            with suppress(FewtagError), self._store.writing():  # The tagger may have a label that the project lacks.
+                self._store.models.note_trained({passage: own.spans or [] for passage, own in tagged.items()})
+        done = [each for each in sample if each.labelled]
+        return score_records([each.gold for each in done], [tagged[each.id] for each in done])
+
+    def is_a_programs_output(self, said: Mapping[int, Judgement]) -> bool:
+        """Say whether these documents' labels, where they lie in the sample, only repeat the terms or a model."""
+        passages = [
+            replace(each, judgement=said[each.piece.document].within(each.piece.start, each.piece.end))
+            for each in self.passages()
+            if each.piece.document in said
+        ]
+        labelled = {each.id: each.gold for each in passages if each.labelled}
+        return bool(labelled) and is_a_programs_output(self._store, labelled, self._terms.lexicon())
 
     def language_models(self, passages: list[SampledPassage]) -> dict[str, dict[int, Judgement]]:
         """Return what each language model that was put to the test has said of these passages, by their ids."""

@@ -20,16 +20,15 @@ Gold = dict[int, Record]
 _THRESHOLDS = (0.0, 0.5, 0.7, 0.8, 0.9, 0.95)
 _WIDEST_INTERVAL_TO_STOP_ON = 6.0
 """This is in points of F1. The gains worth labelling for are lost in the noise of a smaller sample."""
-_TOO_MANY_TO_AGREE_ON = 30
+_TOO_MANY_TO_AGREE_ON = 15
+"""A person and a program may agree on fewer names than this by chance."""
 
 
 def evaluate(store: Store, size: int, gold: Gold, lexicon: Lexicon | None, llms: dict[str, Predictions]) -> Evaluation:
     result = Evaluation(size, len(gold), sum(len(record.spans or ()) for record in gold.values()))
     result.language_models = {name: _figures(gold, own) for name, own in llms.items() if result.entities}
     if result.entities and lexicon is not None:
-        # Without the gold spans, whose edges would show the tokeniser where to split.
-        matches = lexicon.annotate(tokenize([replace(record, spans=None) for record in gold.values()]))
-        result.terms = _figures(gold, dict(zip(gold, matches, strict=True)))
+        result.terms = _figures(gold, _matches(gold, lexicon))
     if result.entities and (curve := store.models.curve()):
         for words, latest in curve.items():
             result.model = _figures(gold, latest)
@@ -44,6 +43,30 @@ def evaluate(store: Store, size: int, gold: Gold, lexicon: Lexicon | None, llms:
             result.previous = Comparison(version, words, _figures(gold, before), gained, lost)
     result.notes = list(_notes(store, result))
     return result
+
+
+def is_a_programs_output(store: Store, labelled: Gold, lexicon: Lexicon | None) -> bool:
+    """Say whether the labels are just what the term list or one of the project's models finds, above some score."""
+    given = {(passage, key) for passage, record in labelled.items() for key in keys_of(record.spans or ())}
+    if len(given) < _TOO_MANY_TO_AGREE_ON:
+        return False
+    for predictions in [*store.models.all_predictions(), *([_matches(labelled, lexicon)] if lexicon else [])]:
+        scores = {
+            (passage, (span.start, span.end, span.label)): span.score or 0.0
+            for passage in labelled
+            for span in predictions.get(passage, ())
+        }
+        if given <= scores.keys():
+            least = min(scores[key] for key in given)
+            if all(score < least for key, score in scores.items() if key not in given):
+                return True
+    return False
+
+
+def _matches(gold: Gold, lexicon: Lexicon) -> Predictions:
+    # Without the gold spans, whose edges would show the tokeniser where to split.
+    corpus = tokenize([replace(record, spans=None) for record in gold.values()])
+    return dict(zip(gold, lexicon.annotate(corpus), strict=True))
 
 
 def _records(gold: Gold, predictions: Predictions, min_score: float = 0.0) -> list[Record]:

@@ -15,8 +15,6 @@ OWNER = "owner"
 """Who is at work when nobody is named."""
 IDENTITY = "fewtag_document"
 """The field in which a question carries its document's id."""
-BLIND = "fewtag_test"
-"""The field that marks a question about the test sample, which came with no suggestions."""
 OFFSET = "fewtag_offset"
 """The field that says where a question's text begins, if that is only a part of its document."""
 CONTEXT_CHARACTERS = 300
@@ -98,7 +96,8 @@ class Stored:
             self.test_documents and f"The test sample has {_counts(document=self.test_documents)}.",
             self.out_of_training and f"Training loses the {_counts(answer=self.out_of_training)} given on them.",
             self.not_blind
-            and f"Not counted as test labels, as they come from suggestions: {_counts(answer=self.not_blind)}.",
+            and f"Not counted as test labels, as they come from suggestions or repeat a program's output: "
+            f"{_counts(answer=self.not_blind)}. Label the test sample through its own questions.",
         ]
         return " ".join(sentence for sentence in sentences if sentence)
 

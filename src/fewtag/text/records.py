@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 
 Origin = Literal["person", "term", "model"]
 Range = tuple[int, int]
+BLIND = "fewtag_test"
+"""This field marks a question about a project's test sample, which came with no suggestions."""
 
 
 @dataclass(slots=True)

@@ -107,7 +107,7 @@ class Database:
         return self.value("SELECT value FROM state WHERE name = ?", name)
 
     def set(self, name: str, value: object) -> None:
-        self.run("UPDATE state SET value = ? WHERE name = ?", value, name)
+        self.run("INSERT OR REPLACE INTO state VALUES (?, ?)", name, value)
 
     def touch(self, material: bool = False) -> None:
         """Note that the model is out of date. `material` means that more than the answers changed."""

@@ -45,6 +45,15 @@ class ModelTable:
         rows = self.database.rows(f"{scored} LIMIT 1 OFFSET 1")
         return next(((version, words, self._unpacked(packed)) for version, words, packed in rows), None)
 
+    def note_trained(self, predictions: Predictions) -> None:
+        """Keep the predictions of a model that was trained from the project, and is not one of its own."""
+        self.database.set("trained", self._packed(predictions))
+
+    def all_predictions(self) -> list[Predictions]:
+        kept = "SELECT predictions FROM models UNION SELECT predictions FROM curve"
+        rows = self.database.column(f"{kept} UNION SELECT value FROM state WHERE name = 'trained'")
+        return [self._unpacked(packed) for packed in rows if packed]
+
     def curve_words(self) -> list[int]:
         return self.database.column("SELECT words FROM curve ORDER BY words")
 
