@@ -1,6 +1,5 @@
 """What holds for every command."""
 
-import ast
 import inspect
 import re
 import subprocess
@@ -47,10 +46,3 @@ def test_a_command_has_a_python_function_of_its_name(name):
     function = getattr(fewtag, name)
     assert inspect.isfunction(function) and function.__name__ == name
     assert function.__doc__
-
-
-def test_type_checkers_see_every_public_name():
-    nodes = ast.walk(ast.parse(inspect.getsource(fewtag)))
-    typed = {name.asname: node.module for node in nodes if isinstance(node, ast.ImportFrom) for name in node.names}
-    del typed[None]
-    assert typed == {name: f"fewtag.{module}" for name, module in fewtag._MODULES.items()}

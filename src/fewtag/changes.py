@@ -1,6 +1,6 @@
 """The account of what had to be changed in an input or an output, and where."""
 
-import logging.handlers
+import logging
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ _PLACES_SHOWN = 5
 
 
 class Changes:
-    """Its owner keeps `source` and `position` at the record in hand, so that nobody else passes places around."""
+    """The owner keeps `source` and `position` at the record in hand, so that nobody else passes places around."""
 
     def __init__(self) -> None:
         self.source: str | None = None
@@ -57,13 +57,15 @@ def shown(value: object) -> str:
 
 
 @contextmanager
-def collected_messages() -> Iterator[list[str]]:
-    """Yield a list that afterwards holds what the library logged meanwhile in this thread."""
-    heard, thread, logger = logging.handlers.BufferingHandler(10**6), threading.get_ident(), logging.getLogger("fewtag")
+def collected_messages(mute: bool = False) -> Iterator[list[str]]:
+    """Yield a list that gathers what the library logs in this thread. With `mute`, no change is reported."""
     messages: list[str] = []
-    logger.addHandler(heard)
+    heard, thread, root = logging.Handler(), threading.get_ident(), logging.getLogger("fewtag")
+    heard.emit = lambda record: messages.append(record.getMessage()) if record.thread == thread else None  # type: ignore[method-assign]
+    root.addHandler(heard)
+    logger.addFilter(audible := lambda record: not mute or record.thread != thread)
     try:
         yield messages
     finally:
-        logger.removeHandler(heard)
-        messages += [each.getMessage() for each in heard.buffer if each.thread == thread]
+        root.removeHandler(heard)
+        logger.removeFilter(audible)

@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 
 def terms(
-    inputs: formats.Source | Iterable[formats.Source],
+    inputs: formats.Inputs,
     terms: TermSource | None = None,
     output: str | Path | None = None,
     *,
@@ -59,7 +59,7 @@ def terms(
             "Give a list to audit with --terms, a model to find new terms with --model, or --labels to propose some."
         )
     else:
-        records = list(formats.read(inputs, replace(options or formats.ReadOptions(), text_only=True)))
+        records = list(formats.read(inputs, formats.text_only(options)))
 
     rows = []
     if lexicon is not None or tagger is not None:

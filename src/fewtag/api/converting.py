@@ -1,6 +1,5 @@
 """Any format to any format."""
 
-from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -8,7 +7,7 @@ from fewtag import formats, outputs, progress
 
 
 def convert(
-    inputs: formats.Source | Iterable[formats.Source],
+    inputs: formats.Inputs,
     output: str | Path | None = None,
     *,
     to: str | None = None,
@@ -18,4 +17,4 @@ def convert(
     inputs = formats.check_output(output, inputs)
     printing = outputs.is_standard_output(output)  # A bar would be drawn over the records.
     with nullcontext() if printing else progress.task("Converting", formats.size_of(inputs)) as advance:
-        formats.write(formats.read(inputs, options or formats.ReadOptions(), advance), output, to)
+        formats.write(formats.read(inputs, options, advance), output, to)

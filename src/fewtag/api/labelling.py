@@ -3,7 +3,7 @@
 import logging
 import threading
 import webbrowser
-from contextlib import closing
+from contextlib import ExitStack
 from pathlib import Path
 
 from fewtag.errors import FewtagError
@@ -31,14 +31,10 @@ def label(
     if (llm is None) != (model is None):
         raise FewtagError("A language model needs both --llm URL and --model NAME.")
     runs = None if llm is None or model is None else LanguageModelRuns(llm, model)
-    with (
-        access.listen(host, port) as listener,
-        closing(
-            Workplace(
-                Path(project), encoder=encoder, shared_urls=() if listener.local else listener.urls, language_model=runs
-            )
-        ) as place,
-    ):
+    with access.listen(host, port) as listener, ExitStack() as stack:
+        urls = () if listener.local else listener.urls
+        place = Workplace(Path(project), encoder=encoder, shared_urls=urls, language_model=runs)
+        stack.callback(place.close)
         app = create_app(place)
         link = place.links(place.owner_secret)[0] if place.shared else f"{listener.url}/"
         # A warning, so that a Python caller who has set up no logging sees it too.

@@ -3,7 +3,6 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from fewtag import formats, progress
@@ -15,7 +14,7 @@ logger = logging.getLogger(__name__)
 
 
 def match(
-    inputs: formats.Source | Iterable[formats.Source],
+    inputs: formats.Inputs,
     terms: TermSource,
     output: str | Path | None = None,
     *,
@@ -26,7 +25,7 @@ def match(
     inputs = formats.check_output(output, inputs, terms)
     formats.format_for(output, to)
     lexicon = read_terms(terms, options)
-    records = _matched(lexicon, formats.read(inputs, replace(options or formats.ReadOptions(), text_only=True)))
+    records = _matched(lexicon, formats.read(inputs, formats.text_only(options)))
     if output is None:
         return records
     formats.write(records, output, to)

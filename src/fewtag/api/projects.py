@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from fewtag import formats
 from fewtag.errors import FewtagError
@@ -19,7 +19,6 @@ from fewtag.project.views import Action, Evaluation, Removal, Status, Stored
 from fewtag.text.records import Record
 
 Folder = str | Path | Project
-Inputs = formats.Source | Iterable[formats.Source]
 
 logger = logging.getLogger(__name__)
 
@@ -29,9 +28,14 @@ def _open(project: Folder) -> AbstractContextManager[Project]:
     return nullcontext(project) if isinstance(project, Project) else Project.open(project)
 
 
+def _names(labels: Iterable[str]) -> Iterable[str]:
+    """One string holds several labels with commas between, as on the command line."""
+    return [name.strip() for name in labels.split(",") if name.strip()] if isinstance(labels, str) else labels
+
+
 def new(
     project: str | Path,
-    inputs: Inputs,
+    inputs: formats.Inputs,
     terms: TermSource | None = None,
     labels: Iterable[str] = (),
     *,
@@ -44,7 +48,9 @@ def new(
 ) -> Project:
     """Start a labelling project in a new folder. `test` sets that many random documents aside for scoring."""
     settings = Settings(encoder=encoder, method=method, seed=seed, sample_words=pool_words)
-    made = Project.create(project, inputs, terms=terms, labels=labels, settings=settings, test=test, options=options)
+    made = Project.create(
+        project, inputs, terms=terms, labels=_names(labels), settings=settings, test=test, options=options
+    )
     with made:
         state = made.status()
     logger.info("Started %s with %s documents and %s terms.", project, f"{state.documents:,}", f"{state.terms:,}")
@@ -57,7 +63,7 @@ def new(
 
 def add(
     project: Folder,
-    inputs: Inputs = (),
+    inputs: formats.Inputs = (),
     terms: TermSource | None = None,
     labels: Iterable[str] = (),
     *,
@@ -67,7 +73,7 @@ def add(
 ) -> Stored:
     """Add text, labelled files, terms or labels, or grow the test sample to `test` documents."""
     with _open(project) as opened:
-        stored = opened.add(inputs, terms=terms, labels=labels, test=test, options=options, person=person)
+        stored = opened.add(inputs, terms=terms, labels=_names(labels), test=test, options=options, person=person)
     logger.info("%s", stored)
     return stored
 
@@ -81,7 +87,7 @@ def ask(
     seed: int | None = None,
     nbest: int = 10,
 ) -> list[Record]:
-    """The next questions, about `words` words to judge in all, from a model that has seen every answer."""
+    """Return the next questions, about `words` words to judge in all, from a model that has seen every answer."""
     if words < 1:
         raise FewtagError(f"Ask for at least 1 word, not {words}.")
     if about not in ("ranges", "terms", "test"):
@@ -98,7 +104,7 @@ def ask(
 
 def answer(
     project: Folder,
-    answers: Inputs | None = None,
+    answers: formats.Inputs | None = None,
     *,
     person: str = OWNER,
     options: formats.ReadOptions | None = None,
@@ -184,7 +190,8 @@ def remove(
 
     A document is named by its `id` field, or as "#7" by its number. An upload is named by its name or its number.
     """
-    documents, labels, terms, uploads = map(_several, (documents, labels, terms, uploads))
+    given = documents, labels, terms, uploads
+    documents, labels, terms, uploads = ([each] if isinstance(each, str | int) else list(each) for each in given)  # type: ignore[assignment]
     with _open(project) as opened:
         removal = opened.remove(
             documents=_numbers(documents, opened.documents.names(), "#", "document with the id"),
@@ -196,10 +203,6 @@ def remove(
     if not preview:
         logger.info("Removed %s.", removal.contents)
     return removal
-
-
-def _several(given: Any) -> list[Any]:
-    return [given] if isinstance(given, str | int) else list(given)
 
 
 def _numbers(wanted: Iterable[str | int], names: Mapping[int, str | None], prefix: str, what: str) -> list[int]:

@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from fewtag import formats
 from fewtag.active.questions import check_strategy
@@ -17,13 +16,10 @@ from fewtag.active.simulation.loop import without_test_text
 from fewtag.active.windows import LEAST_COST
 from fewtag.errors import FewtagError
 from fewtag.learning.settings import PAPER_METHODS, Settings
-from fewtag.lexicon import read_terms
+from fewtag.lexicon import TermSource, read_terms
 from fewtag.outputs import opened
 from fewtag.text.bio import labels_in
 from fewtag.text.tokenize import count_words
-
-if TYPE_CHECKING:
-    from fewtag.lexicon import TermSource
 
 logger = logging.getLogger(__name__)
 
@@ -31,8 +27,8 @@ _PICTURES = (".png", ".svg", ".pdf")
 
 
 def simulate(
-    labelled: formats.Source | Iterable[formats.Source],
-    test: formats.Source | Iterable[formats.Source],
+    labelled: formats.Inputs,
+    test: formats.Inputs,
     *,
     terms: TermSource | None = None,
     strategies: str | Iterable[str] = ("default", "random-windows", "random"),
@@ -63,7 +59,7 @@ def simulate(
     if plot is not None and (Path(plot).suffix.lower() not in _PICTURES or Path(plot).is_dir()):
         raise FewtagError(f"Cannot draw the plot in {plot}. Name a file that ends in {', '.join(_PICTURES)}.")
 
-    records, gold = (list(formats.read(source, options or formats.ReadOptions())) for source in (labelled, test))
+    records, gold = (list(formats.read(source, options)) for source in (labelled, test))
     for role, source, own in (("labelled", labelled, records), ("test", test, gold)):
         if not any(span.origin == "person" for record in own for span in record.spans or ()):
             place = f"{source}: the" if isinstance(source, str | Path) else "The"

@@ -2,24 +2,22 @@
 
 import logging
 import os
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager, nullcontext
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, overload
 
 from fewtag import changes, formats, outputs, progress
 from fewtag.errors import FewtagError
+from fewtag.formats import Inputs
 from fewtag.integrations import parallel
 from fewtag.tagger import Tagger, load
 from fewtag.tagger.model import check_min_score
 from fewtag.text import tokenize
 from fewtag.text.records import Record
 
-Inputs = formats.Source | Iterable[formats.Source]
-
-_log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 
 @overload
@@ -51,10 +49,10 @@ def tag(  # type: ignore[misc]
     inputs = formats.check_output(output, inputs)
     name = formats.format_for(output, to)
     tagger = model if isinstance(model, Tagger) else load(model)
-    options = replace(options or formats.ReadOptions(), text_only=True)
+    options = formats.text_only(options)
     tag_batch = partial(tagger.tag_batch, min_score=min_score)
     if name == "redacted":
-        _log.warning("%s", _recall(tagger, min_score))
+        logger.warning("%s", _recall(tagger, min_score))
 
     if engine == "ray":
         from fewtag.integrations import ray_engine
@@ -108,15 +106,12 @@ def _slowly_tagged(
     words = None if _paths_on_disk(inputs) is None else _count_words(inputs, options)
     pace = tagger.seconds_per_word()
     if words is None:
-        _log.info("Tagging at about %s words a second.", f"{1 / pace:,.0f}")
+        logger.info("Tagging at about %s words a second.", f"{1 / pace:,.0f}")
     else:
-        _log.info(
-            "Tagging %s words. Expected time: %s. Text that was encoded before takes far less.",
-            f"{words:,}",
-            _duration(words * pace),
-        )
-    if words is not None and words * pace > 600:
-        _log.info("A model from `fewtag train --fast` is far quicker, and a little less accurate.")
+        expected = f"Tagging {words:,} words. Expected time: {_duration(words * pace)}."
+        logger.info("%s Text that was encoded before takes far less.", expected)
+        if words * pace > 600:
+            logger.info("A model from `fewtag train --fast` is far quicker, and a little less accurate.")
     with progress.task("Tagging", words) as advance:
         for batch in tokenize.batches(formats.read(inputs, options), parallel.SLOW_BATCH_CHARACTERS):
             size = sum(tokenize.count_words(record.text) for record in batch)
@@ -141,14 +136,8 @@ def _within(advance: progress.Advance, size: int) -> Iterator[None]:
 
 
 def _count_words(inputs: Inputs, options: formats.ReadOptions) -> int:
-    def mute(message: logging.LogRecord) -> bool:
-        return False
-
-    changes.logger.addFilter(mute)  # The second reading reports the same changes.
-    try:
+    with changes.collected_messages(mute=True):  # The second reading reports the same changes.
         return sum(tokenize.count_words(record.text) for record in formats.read(inputs, options))
-    finally:
-        changes.logger.removeFilter(mute)
 
 
 def _duration(seconds: float) -> str:

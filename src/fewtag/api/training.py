@@ -5,7 +5,6 @@ from __future__ import annotations
 import dataclasses
 import logging
 import os
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,17 +13,17 @@ from fewtag.errors import FewtagError
 from fewtag.learning.settings import Settings
 from fewtag.learning.summary import describe
 from fewtag.learning.training import train_tagger
+from fewtag.lexicon import Lexicon, TermSource, read_terms
 from fewtag.tagger import Tagger, check_destination
 
 if TYPE_CHECKING:
-    from fewtag.lexicon import Lexicon, TermSource
     from fewtag.project import Project
 
 logger = logging.getLogger(__name__)
 
 
 def train(
-    inputs: formats.Source | Iterable[formats.Source],
+    inputs: formats.Inputs,
     output: str | Path | None = None,
     *,
     terms: TermSource | None = None,
@@ -65,7 +64,7 @@ def train(
         **{name: value for name, value in chosen.items() if value is not None},  # type: ignore[arg-type]
     )
     lexicon = _lexicon(terms, project, options)
-    records = list(formats.read(sources, options or formats.ReadOptions())) if sources else []
+    records = list(formats.read(sources, options))
     if project is not None:
         if noisy:
             raise FewtagError("--noisy would take people's answers for a program's. Train the project without it.")
@@ -87,7 +86,7 @@ def _take_project(sources: list[formats.Source]) -> Project | None:
     folders = [source for source in sources if isinstance(source, str | os.PathLike) and os.path.isdir(source)]  # noqa: PTH112
     if not folders:
         return None
-    from fewtag.project import Project
+    from fewtag.project import Project  # Training from files starts sooner without it.
 
     projects = [folder for folder in folders if Project.is_project(folder)]
     if len(projects) > 1:
@@ -102,7 +101,5 @@ def _lexicon(terms: TermSource | None, project: Project | None, options: formats
     own = None if project is None else project.terms.lexicon()
     if terms is None:
         return own
-    from fewtag.lexicon import Lexicon, read_terms
-
     given = read_terms(terms, options)
     return given if own is None else Lexicon([*own.terms, *given.terms])

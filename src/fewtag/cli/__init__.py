@@ -4,24 +4,12 @@ import atexit
 import gc
 import signal
 import sys
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
 from fewtag import progress
-from fewtag.cli import (
-    auditing,
-    converting,
-    example,
-    labelling,
-    matching,
-    projects,
-    serving,
-    simulating,
-    tagging,
-    terminal,
-    training,
-)
+from fewtag.cli import projects, taggers, terminal
 from fewtag.errors import FewtagError
 
 app = typer.Typer(
@@ -30,8 +18,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for _area in (training, tagging, matching, converting, auditing, projects, labelling, simulating, serving, example):
-    app.add_typer(_area.app)
+app.add_typer(taggers.app)
+app.add_typer(projects.app)
 
 
 def _print_version(wanted: bool) -> None:
@@ -61,13 +49,8 @@ def main() -> None:
         with progress.shown_by(terminal.progress_bar if sys.stderr.isatty() else terminal.progress_lines):
             app()
     except FewtagError as error:
-        _fail(str(error))
+        sys.exit(f"Error: {error}")
     except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
+        sys.exit(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.")
     except MemoryError:
-        _fail("Out of memory. Close other programs, or give less text.")
-
-
-def _fail(message: str) -> NoReturn:
-    print(f"Error: {message}", file=sys.stderr)
-    sys.exit(1)
+        sys.exit("Error: Out of memory. Close other programs, or give less text.")

@@ -4,79 +4,57 @@ import functools
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
-import typer
+from typer import Argument, Option
 
-if TYPE_CHECKING:
-    from fewtag.formats import ReadOptions as Reading
-else:
-    Reading = object  # The readers are imported only once a command runs, which keeps --help quick.
+Reading = Any
+"""This is a `ReadOptions`. The readers are imported only once a command runs, which keeps --help quick."""
+PRINTED = Path("-")
 
-Inputs = Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Files or folders; - is standard input.")]
-Output = Annotated[Path | None, typer.Option("--output", "-o", help="Where to write. Default: standard output.")]
-Terms = Annotated[
-    Path | None, typer.Option("--terms", help="A table of terms and labels, or a folder of LABEL.txt files.")
-]
-SEED = typer.Option(min=0, max=2**32 - 1, help="The same input and seed give the same result.")
-Seed = Annotated[int, SEED]
-Encoder = Annotated[
-    str | None,
-    typer.Option(
-        metavar="NAME|FOLDER|none",
-        help="A Hugging Face encoder, or none for the sparse CRF alone. Default: chosen by the text's language.",
-    ),
-]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Inputs = Annotated[list[Path], Argument(metavar="INPUT...", help="Files or folders; - is standard input.")]
+Output = Annotated[Path, Option("--output", "-o", help="Where to write; - is standard output.")]
+Terms = Annotated[Path | None, Option(help="A table of terms and labels, or a folder of LABEL.txt files.")]
+SEED = Option(min=0, max=2**32 - 1, help="The same input and seed give the same result.")
+_ENCODER = "A Hugging Face encoder, or none for the sparse CRF alone. Default: chosen by the text's language."
+Encoder = Annotated[str | None, Option(metavar="NAME|FOLDER|none", help=_ENCODER)]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Port = Annotated[int, Option(min=0, max=65535, help="0 picks a free one.")]
+Host = Annotated[str, Option(help="The address to listen on. Beyond loopback, everybody needs a secret.")]
 
-_FILES = "Reading and writing"
-ToFormat = Annotated[
-    str | None,
-    typer.Option(
-        "--to", metavar="FORMAT", help="Output format. Default: by the file's ending.", rich_help_panel=_FILES
-    ),
-]
+_file = functools.partial(Option, rich_help_panel="Reading and writing")
+To = Annotated[str | None, _file("--to", metavar="FORMAT", help="Output format. Default: by the file's ending.")]
 
 
-def _file_option(kind: object, default: object, *flags: str, **settings: Any) -> tuple[object, object]:
-    return Annotated[kind, typer.Option(*flags, rich_help_panel=_FILES, **settings)], default
-
-
-_READING = {
-    "format": _file_option(str | None, None, "--from", metavar="FORMAT", help="Input format. Default: by its content."),
-    "text_column": _file_option(str | None, None, help="The column or field that holds the text."),
-    "sheet": _file_option(str | None, None, help="The sheet of a workbook that holds the text."),
-    "lines": _file_option(bool, False, "--lines", help="Each line of a .txt file is a document."),
-    "tag_names": _file_option(str | None, None, metavar="O,B-PER,...", help="The names of integer tags, in order."),
-    "tag_column": _file_option(int | None, None, min=1, help="Which column of a column file holds the tags."),
-    "text_only": _file_option(bool, False, "--unlabelled", help="Read the text alone, and none of its annotations."),
-    "empty_is_judged": _file_option(
-        bool, False, "--empty-is-judged", help="A doccano document with no span was read and has none."
-    ),
-}
-_READING_TERMS = {
-    "term_column": _file_option(str | None, None, help="The column of the term list that holds the terms."),
-    "label_column": _file_option(str | None, None, help="The column of the term list that holds the labels."),
-}
+def _reading(
+    format: Annotated[str | None, _file("--from", metavar="FORMAT", help="Input format. Default: by content.")] = None,
+    text_column: Annotated[str | None, _file(help="The column or field that holds the text.")] = None,
+    sheet: Annotated[str | None, _file(help="The sheet of a workbook that holds the text.")] = None,
+    lines: Annotated[bool, _file("--lines", help="Each line of a .txt file is a document.")] = False,
+    tag_names: Annotated[str | None, _file(metavar="O,B-PER,...", help="The names of integer tags, in order.")] = None,
+    tag_column: Annotated[int | None, _file(min=1, help="Which column of a column file holds the tags.")] = None,
+    text_only: Annotated[bool, _file("--unlabelled", help="Read the text alone, and none of its annotations.")] = False,
+    empty_is_judged: Annotated[bool, _file("--empty-is-judged", help="A doccano text with no span has none.")] = False,
+    term_column: Annotated[str | None, _file(help="The column of the term list that holds the terms.")] = None,
+    label_column: Annotated[str | None, _file(help="The column of the term list that holds the labels.")] = None,
+) -> None:
+    """This signature declares the fields of `ReadOptions` as options."""
 
 
 def reads_files(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the reading options, which it receives as one `ReadOptions` in its parameter `reading`."""
-    parameters = dict(inspect.signature(command).parameters)
-    del parameters["reading"]
-    added = _READING | (_READING_TERMS if "terms" in parameters else {})
-    for name, (annotation, default) in added.items():
-        parameters[name] = inspect.Parameter(
-            name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
-        )
+    """Give a command the reading options, which it receives as one `ReadOptions` in its parameter `options`."""
+    own, added = (dict(inspect.signature(function).parameters) for function in (command, _reading))
+    del own["options"]
+    if "terms" not in own:
+        del added["term_column"], added["label_column"]
 
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
         from fewtag.formats import ReadOptions
 
-        reading = ReadOptions(**{name: arguments.pop(name) for name in added})
-        command(**arguments, reading=reading)
+        options = ReadOptions(**{name: arguments.pop(name) for name in added})
+        command(**arguments, options=options)
 
-    run.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
-    run.__annotations__ = {name: parameter.annotation for name, parameter in parameters.items()}
+    run.__signature__ = inspect.Signature([*own.values(), *added.values()])  # type: ignore[attr-defined]
+    run.__annotations__ = {name: parameter.annotation for name, parameter in (own | added).items()}
     return run

@@ -1,11 +1,11 @@
 """Reading and writing records in our own format and those of neighbouring tools."""
 
 from fewtag.formats import html, jsonl, tables
-from fewtag.formats.options import ReadOptions
+from fewtag.formats.options import ReadOptions, text_only
 from fewtag.formats.preview import Preview, preview
-from fewtag.formats.reading import Source, read, read_with_places, size_of, sources_in
+from fewtag.formats.reading import Inputs, Source, read, read_with_places, size_of, sources_in
 from fewtag.formats.writing import can_say_unknown, format_for, write
 from fewtag.outputs import check_output
 
-__all__ = ["Preview", "ReadOptions", "Source", "html", "jsonl", "preview", "read", "read_with_places", "size_of"]
-__all__ += ["can_say_unknown", "check_output", "format_for", "sources_in", "tables", "write"]
+__all__ = ["Inputs", "Preview", "ReadOptions", "Source", "html", "jsonl", "preview", "read", "read_with_places"]
+__all__ += ["can_say_unknown", "check_output", "format_for", "size_of", "sources_in", "tables", "text_only", "write"]

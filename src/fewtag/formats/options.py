@@ -1,7 +1,7 @@
 """What the user can say about input that its content does not."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -28,3 +28,7 @@ class ReadOptions:
     def tag_list(self) -> list[str]:
         names = self.tag_names.split(",") if isinstance(self.tag_names, str) else self.tag_names or ()
         return [name.strip() for name in names]
+
+
+def text_only(options: ReadOptions | None) -> ReadOptions:
+    return replace(options or ReadOptions(), text_only=True)

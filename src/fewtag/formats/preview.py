@@ -1,13 +1,12 @@
 """What reading some input would give, to show before it is used."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from fewtag.changes import collected_messages
 from fewtag.errors import FewtagError
 from fewtag.formats.options import ReadOptions
-from fewtag.formats.reading import Reader, Source
+from fewtag.formats.reading import Inputs, Reader
 from fewtag.text.records import Record
 
 
@@ -26,9 +25,9 @@ class Preview:
     """This says why the input was refused, as it is where the text column is in doubt."""
 
 
-def preview(inputs: Source | Iterable[Source], options: ReadOptions | None = None, count: int | None = 5) -> Preview:
+def preview(inputs: Inputs, options: ReadOptions | None = None, count: int | None = 5) -> Preview:
     """Read all of `inputs`, and keep the first `count` records, or all of them."""
-    reader, found = Reader(options or ReadOptions(), None), Preview()
+    reader, found = Reader(options), Preview()
     with collected_messages() as found.warnings:
         try:
             found.records = list(islice(records := reader.records(inputs), count))

@@ -35,11 +35,12 @@ from fewtag.text.records import BLIND, Record
 Source = str | Path | Record | dict[str, Any]
 Inputs = Source | Iterable[Source]
 
-_AS_FOUND = ReadOptions()
 _PROSE = re.compile(r"(?: [^ /\\]+){3}|[。！？]|\w[.!?]$")
 
 
-def read(inputs: Inputs, options: ReadOptions = _AS_FOUND, advance: progress.Advance | None = None) -> Iterator[Record]:
+def read(
+    inputs: Inputs, options: ReadOptions | None = None, advance: progress.Advance | None = None
+) -> Iterator[Record]:
     """Stream the records of `inputs`, and log at the end whatever had to be changed.
 
     A string is a path, and "-" is standard input. `advance` is told of the bytes read.
@@ -47,9 +48,9 @@ def read(inputs: Inputs, options: ReadOptions = _AS_FOUND, advance: progress.Adv
     return Reader(options, advance).records(inputs)
 
 
-def read_with_places(inputs: Inputs, options: ReadOptions = _AS_FOUND) -> Iterator[tuple[str, Record]]:
+def read_with_places(inputs: Inputs, options: ReadOptions | None = None) -> Iterator[tuple[str, Record]]:
     """Yield each record after its place, such as "answers.jsonl, line 3", to give to `InputError` as the source."""
-    reader = Reader(options, None)
+    reader = Reader(options)
     return ((reader.changes.place, record) for record in reader.records(inputs))
 
 
@@ -87,7 +88,8 @@ def _unlabelled(record: Record) -> Record:
 
 
 class Reader:
-    def __init__(self, options: ReadOptions, advance: progress.Advance | None) -> None:
+    def __init__(self, options: ReadOptions | None, advance: progress.Advance | None = None) -> None:
+        options = options or ReadOptions()
         self.options = replace(options, format=options.format and names.resolve(options.format, names.READABLE))
         self.advance = advance or (lambda amount: None)
         self.changes = Changes()

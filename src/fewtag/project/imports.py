@@ -74,7 +74,7 @@ class Imports:
 
     def add(
         self,
-        inputs: formats.Source | Iterable[formats.Source] = (),
+        inputs: formats.Inputs = (),
         *,
         terms: TermSource | None = None,
         labels: Iterable[str] = (),
@@ -100,7 +100,7 @@ class Imports:
                 stored.terms = self._terms.add(lexicon, person=person, name=terms_name)
             known, seed, finder = store.labels, store.settings().seed, Finder(store)
             upload = store.uploads.add(name or name_of(inputs, "records"), person)
-            for place, given in formats.read_with_places(inputs, options or formats.ReadOptions()):
+            for place, given in formats.read_with_places(inputs, options):
                 advance(1)
                 if not given.text.strip():
                     stored.blank += 1
@@ -133,7 +133,7 @@ class Imports:
 
     def answers(
         self,
-        answers: formats.Source | Iterable[formats.Source],
+        answers: formats.Inputs,
         *,
         options: formats.ReadOptions | None = None,
         person: str = OWNER,
@@ -144,7 +144,7 @@ class Imports:
         # Read before locking, since a pipe may be slow. Answers about one document share one copy of its text.
         records = [
             (place, replace(record, text=texts.setdefault(record.text, record.text)))
-            for place, record in formats.read_with_places(answers, options or formats.ReadOptions())
+            for place, record in formats.read_with_places(answers, options)
         ]
         with self._store.writing():
             finder = Finder(self._store)

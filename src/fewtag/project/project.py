@@ -82,7 +82,7 @@ class Project:
     def create(
         cls,
         path: str | Path,
-        inputs: formats.Source | Iterable[formats.Source] = (),
+        inputs: formats.Inputs = (),
         *,
         terms: TermSource | None = None,
         labels: Iterable[str] = (),
