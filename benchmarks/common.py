@@ -2,11 +2,12 @@
 
 import argparse
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,3 +55,16 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
     for row in rows:
         print(f"| {' | '.join(f'{cell:.1f}' if isinstance(cell, float) else str(cell) for cell in row)} |", flush=True)
+
+
+def print_with_mean(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print rows that have a name and then numbers, and a last row of their means."""
+
+    def extended() -> Iterator[Sequence[object]]:
+        figures = []
+        for row in rows:
+            figures.append(row[1:])
+            yield row
+        yield ["Mean", *map(statistics.fmean, zip(*figures, strict=True))]
+
+    print_table(header, extended())

@@ -20,7 +20,8 @@ from fewtag.text.tokenize import count_words
 
 logger = logging.getLogger(__name__)
 
-_FIRST_ROUND_WORDS = 250
+_FIRST_ROUND_WORDS, _ROUND_GROWTH = 250, 3
+"""A later round is so many times all that went before, since the model stands idle while the tagger is trained."""
 _MOST_FAILURES_IN_A_ROW = 10
 
 
@@ -69,7 +70,7 @@ class Labeller:
         )
 
     def label(self, words: int) -> Report:
-        """Have the model label up to `words` words, in rounds that double. A run that stopped is continued."""
+        """Have the model label up to `words` words, in growing rounds. A run that stopped is continued."""
         if words < 1:
             raise FewtagError(f"Ask for at least 1 word, not {words}.")
         answers, run = self._project.llm, f"model run: {self._model.name}, {words}"
@@ -79,7 +80,7 @@ class Labeller:
         logger.warning("%s", self.notice(words - done))
         with progress.task(f"Asking {self._model.name}", words - done) as advance:
             while (left := words - done - self.report.words) > 0 and not self.stopping.is_set():
-                size = max(_FIRST_ROUND_WORDS, answers.words_read())
+                size = max(_FIRST_ROUND_WORDS, _ROUND_GROWTH * answers.words_read())
                 places = answers.sentences(left if left < 1.5 * size else size, self._failed)
                 self._read(places, run, False, advance)
                 if not places or left < 1.5 * size:
