@@ -8,9 +8,9 @@ import os
 import pickle
 import sys
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -22,8 +22,10 @@ from llvmlite.binding import add_symbol
 from numba.core.caching import FunctionCache
 from numba.core.runtime import _nrt_python  # type: ignore[attr-defined]
 from numba.extending import is_jitted
+from threadpoolctl import threadpool_limits
 
 Result = TypeVar("Result")
+_ROWS_PER_RUN = 300
 
 
 @cache
@@ -118,3 +120,22 @@ def spread(work: Callable[..., Result], cuts: Sequence[int], *arguments: Any) ->
         if not helper.cancel():
             helper.result()
     return results
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Hold BLAS to one thread, in a block or a decorated function.
+
+    Its threads spin while they wait, which on a busy machine multiplies the cost. Those of `spread` sleep.
+    """
+    with threadpool_limits(1, "blas"):
+        yield
+
+
+def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Return the matrix product, with its rows spread over the cores."""
+    out = np.empty((len(left), right.shape[1]), np.result_type(left, right))
+    runs = 2 * max(1, round(len(left) / _ROWS_PER_RUN / 2))
+    cuts = [len(left) * run // runs for run in range(runs + 1)]
+    spread(lambda first, stop: np.matmul(left[first:stop], right, out=out[first:stop]), cuts)
+    return out

@@ -25,7 +25,7 @@ def test_it_follows_the_answers_and_outlives_its_worker(project):
         wait_until(lambda: trainer.status().state == "idle")
         assert project.next_questions() and not project.model().draft
         pid = trainer.status().pids[-1]
-        assert os.getpriority(os.PRIO_PROCESS, pid) >= 15
+        assert 0 < os.getpriority(os.PRIO_PROCESS, pid) - os.getpriority(os.PRIO_PROCESS, 0) <= 3
         if sys.platform == "linux":  # On Windows, a pipe left there would hang the import of NumPy.
             assert Path(f"/proc/{pid}/fd/0").readlink() == Path(os.devnull)
         os.kill(pid, signal.SIGKILL)

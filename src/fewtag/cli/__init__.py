@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import signal
 import sys
 from typing import Annotated
@@ -43,6 +44,8 @@ def main() -> None:
     # Spans and records hold no cycles, and sweeping them and Numba's objects for some takes a quarter of a run.
     gc.set_threshold(200_000, 50, 100)
     atexit.register(gc.freeze)
+    # OpenBLAS would start a thread for each core as NumPy loads, and they spin. Ours share out the work instead.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # So that drafts are removed.
     terminal.show_messages()
     try:

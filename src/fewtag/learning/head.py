@@ -8,6 +8,7 @@ import numpy as np
 
 from fewtag import progress
 from fewtag.crf import Lattice, Transitions
+from fewtag.kernels import product
 from fewtag.learning.defaults import Schedule
 from fewtag.tagger.encoder.inputs import STEPS_PER_UNIT
 from fewtag.tagger.encoder.scorer import Head
@@ -97,7 +98,7 @@ def train_head(
             tokens = corpus.tokens_of(batch)
             values = inputs[tokens].astype(np.float32)
             values *= input_dropout.mask(values.shape)
-            units = values @ head.hidden + head.hidden_bias
+            units = product(values, head.hidden) + head.hidden_bias
             gate = unit_dropout.mask(units.shape) * (units > 0)
             units *= gate
             emissions = units @ head.output + head.output_bias
@@ -105,7 +106,7 @@ def train_head(
             _, by_emission, by_move = lattice.loss(evidence[tokens])
             by_unit = by_emission @ head.output.T
             by_unit *= gate
-            gradients = [values.T @ by_unit, by_unit.sum(0), units.T @ by_emission, by_emission.sum(0)]
+            gradients = [product(values.T, by_unit), by_unit.sum(0), units.T @ by_emission, by_emission.sum(0)]
             rate = schedule.rate * min((step + 1) / 20, 1 - step / steps)
             move_rate = 5 * rate if learn_transitions else 0
             optimiser.step([*gradients, by_move.stacked()], [rate] * 4 + [move_rate], schedule.decay)

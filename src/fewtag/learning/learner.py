@@ -13,6 +13,7 @@ import numpy as np
 
 from fewtag.crf import Lattice, Transitions
 from fewtag.errors import FewtagError
+from fewtag.kernels import one_blas_thread
 from fewtag.learning import defaults, summary
 from fewtag.learning.calibration import for_best_f1, platt_scaling
 from fewtag.learning.dataset import Dataset
@@ -93,6 +94,7 @@ class Learner:
             if label not in shown | rules:
                 logger.warning("The text has no example of %s, so only its listed terms can be found.", label)
 
+    @one_blas_thread()
     def fit(self, evidence: Evidence, quick: bool = False) -> Fit:
         """`evidence` is what people judged. A `quick` fit is only good enough to choose the next questions."""
         abbreviations = self._prepare(evidence)

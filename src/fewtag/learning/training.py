@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from fewtag.errors import FewtagError
+from fewtag.kernels import one_blas_thread
 from fewtag.learning.learner import Learner
 from fewtag.learning.settings import NO_ENCODER, PAPER_METHODS, Settings
 from fewtag.tagger import Tagger
@@ -24,6 +25,7 @@ logger = logging.getLogger(__name__)
 MOST_LABELS = 100
 
 
+@one_blas_thread()
 def train_tagger(
     records: Sequence[Record], lexicon: Lexicon | None, settings: Settings, labels: Sequence[str] = ()
 ) -> Tagger:

@@ -114,7 +114,7 @@ class _Worker:
         # In a group of its own, Ctrl-C reaches only the server.
         apart: dict[str, Any] = {"process_group": 0}
         if sys.platform == "win32":
-            apart = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.BELOW_NORMAL_PRIORITY_CLASS}
+            apart = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
         return subprocess.Popen(self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0, **apart)
 
     def _supervise(self) -> None:

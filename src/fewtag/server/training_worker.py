@@ -12,7 +12,8 @@ from typing import TextIO
 from fewtag import progress
 from fewtag.errors import FewtagError
 
-_NICENESS = {"draft": 5, "real": 15}
+_NICENESS = {"draft": 1, "real": 3}
+"""The page comes first, then the draft. At 3 a worker still gets half as much of a core as another busy program."""
 _SECONDS_BETWEEN_POLLS = 0.5
 _SECONDS_BETWEEN_REPORTS = 0.2
 _SECONDS_BEFORE_RETRYING = 20

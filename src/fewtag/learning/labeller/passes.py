@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import cache
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
 
 from fewtag.crf import Lattice, Transitions
-from fewtag.kernels import cuts_of
+from fewtag.kernels import cuts_of, spread
 from fewtag.learning.labeller.answers import Answers
 from fewtag.learning.labeller.examples import Examples
 from fewtag.learning.labeller.features import Features
@@ -57,9 +56,12 @@ class Labelling:
         corpus, tagset = self.space.corpus, self.examples.tagset
         bounds, sentences = corpus.sentence_bounds, corpus.sentence_of(np.arange(len(corpus)))
         emissions = np.empty((len(corpus), len(tagset)), np.float32)
-        for first, stop in pairwise(bounds[cuts_of(bounds, _CELLS_AT_ONCE // len(tagset.labels))]):
+
+        def score(first: int, stop: int) -> None:
             part = Features.joined(features, slice(first, stop))
             emissions[first:stop] = scores(weights, part.arrays(), sentences[first:stop])
+
+        spread(score, bounds[cuts_of(bounds, _CELLS_AT_ONCE // len(tagset.labels))].tolist())
         return Lattice(emissions, bounds, Transitions.flat(*tagset.legal()))
 
     def without_clues(self, weights: Weights) -> Lattice:
