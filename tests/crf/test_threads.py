@@ -2,7 +2,7 @@ from contextlib import nullcontext
 
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 import fewtag
 from fewtag import kernels, progress
@@ -16,8 +16,10 @@ def test_product(rows):
 
 
 def test_training_holds_blas_to_one_thread_and_gives_the_others_back():
+    blas = ThreadpoolController().select(user_api="blas")
+
     def blas_threads():
-        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+        return {library["num_threads"] for library in blas.info()}
 
     def display(description, total):
         if description == "Training the CRF":
@@ -25,7 +27,7 @@ def test_training_holds_blas_to_one_thread_and_gives_the_others_back():
         return nullcontext(lambda amount: None)
 
     seen = set()
-    with threadpool_limits(2, "blas"), progress.shown_by(display):
+    with blas.limit(limits=2), progress.shown_by(display):
         before = blas_threads()
         fewtag.train([{"text": "Mira left.", "spans": [{"start": 0, "end": 4, "label": "PER"}]}], encoder="none")
         assert (seen, blas_threads()) == ({1} if before else set(), before)
