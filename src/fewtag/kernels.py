@@ -4,13 +4,13 @@ Kernels release the GIL and run on plain threads. Numba's own parallel loops wou
 either unsafe after a fork, unsafe when called from two threads, or a second OpenMP beside torch's.
 """
 
+import logging
 import os
-import pickle
 import sys
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -18,46 +18,27 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from llvmlite.binding import add_symbol
-from numba.core.caching import FunctionCache
-from numba.core.runtime import _nrt_python  # type: ignore[attr-defined]
-from numba.extending import is_jitted
+from numba.core import event
+from numba.extending import is_jitted, register_jitable
 from threadpoolctl import threadpool_limits
 
+from fewtag import progress
+
+logger = logging.getLogger(__name__)
+
 Result = TypeVar("Result")
+QUICK_CACHE_VERSIONS = ("0.68.",)
+"""The releases of Numba that `quick_cache` is tested with. Any other keeps its own cache."""
 _ROWS_PER_RUN = 300
+_inner_functions: set[int] = set()
 
 
 @cache
 def _fingerprint(module: str) -> int:
     """Of the other modules whose compiled functions this one imports, and builds into its own."""
     values = vars(sys.modules[module]).values()
-    names = {value.__module__ for value in values if is_jitted(value) or hasattr(value, "_defn")} - {module}
+    names = {value.__module__ for value in values if is_jitted(value) or id(value) in _inner_functions} - {module}
     return sum(zlib.crc32(Path(str(sys.modules[name].__file__)).read_bytes()) + _fingerprint(name) for name in names)
-
-
-@cache
-def _declare_allocator() -> None:
-    """Cached code holds all that it needs of Numba's runtime, except these C functions."""
-    for name, address in _nrt_python.c_helpers.items():
-        add_symbol(name if name.startswith("_") else f"NRT_{name}", address)
-
-
-class _Cache(FunctionCache):
-    """Numba's disk cache, but quicker to start, and a mere miss where a file is cut off or the disk is full."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        _declare_allocator()  # Numba would start its whole compiler here, and load SciPy's BLAS.
-        try:
-            return self._load_overload(signature, context)
-        except (OSError, EOFError, pickle.UnpicklingError):
-            with suppress(OSError):
-                self.flush()
-            return None
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(OSError, EOFError, pickle.UnpicklingError):
-            super().save_overload(signature, compiled)
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
@@ -67,14 +48,42 @@ def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     compiled = numba.njit(**options)(function)
     with suppress(RuntimeError):  # Neither the package's folder nor the user's cache can be written.
-        compiled._cache = _Cache(function)
+        if numba.__version__.startswith(QUICK_CACHE_VERSIONS):
+            from fewtag.quick_cache import QuickCache
+
+            compiled._cache = QuickCache(function)
+        else:
+            compiled = numba.njit(cache=True, **options)(function)
     return compiled
 
 
-def inner(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile a function that only kernels call. It must allocate nothing, since it counts no references."""
-    options: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return numba.njit(error_model="numpy", **options)(function)
+def inner(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
+    """Mark a function that only kernels call. Unlike `njit`, this does not compile it anew for each constant given."""
+    _inner_functions.add(id(function))
+    return register_jitable(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+
+
+class _Compiling(event.Listener):
+    """This shows the wait on a first run. Numba compiles one function at a time, and those that it calls inside it."""
+
+    def __init__(self) -> None:
+        self._tasks: list[ExitStack] = []
+        self._announced = False
+
+    def on_start(self, started: Any) -> None:
+        self._tasks.append(task := ExitStack())
+        module = started.data["dispatcher"].py_func.__module__ or ""
+        if len(self._tasks) == 1 and module.startswith("fewtag."):
+            if not self._announced:
+                logger.info("Compiling the kernels for this processor. This happens once, and takes some seconds.")
+            self._announced = True
+            task.enter_context(progress.task("Compiling"))
+
+    def on_end(self, ended: Any) -> None:
+        self._tasks.pop().close()
+
+
+event.register("numba:compile", _Compiling())
 
 
 def thread_count() -> int:

@@ -3,10 +3,13 @@
 import errno
 import importlib
 import sys
+from contextlib import nullcontext
 
 import numba
 import pytest
 from numba.core import caching
+
+from fewtag import kernels, progress
 
 HELPER = "from fewtag.kernels import inner\n@inner\ndef step(x):\n    return x + {}\n"
 SAMPLE = "from fewtag.kernels import kernel\nfrom sample_helper import step\n@kernel\ndef run(x):\n    return step(x)\n"
@@ -14,8 +17,6 @@ SAMPLE = "from fewtag.kernels import kernel\nfrom sample_helper import step\n@ke
 
 @pytest.fixture
 def fresh(tmp_path, monkeypatch):
-    from fewtag import kernels
-
     (tmp_path / "sample_helper.py").write_text(HELPER.format(1))
     (tmp_path / "sample_kernel.py").write_text(SAMPLE)
     monkeypatch.syspath_prepend(tmp_path)
@@ -33,12 +34,32 @@ def fresh(tmp_path, monkeypatch):
     return run
 
 
-def test_a_change_to_a_helper_in_another_file_is_noticed(fresh, tmp_path):
+quick_only = pytest.mark.skipif(
+    not numba.__version__.startswith(kernels.QUICK_CACHE_VERSIONS), reason="this Numba keeps its own cache"
+)
+
+
+@pytest.mark.parametrize("versions", [kernels.QUICK_CACHE_VERSIONS, ()])
+def test_a_change_to_a_helper_in_another_file_is_noticed(fresh, tmp_path, monkeypatch, versions):
+    monkeypatch.setattr(kernels, "QUICK_CACHE_VERSIONS", versions)
     assert [fresh(), fresh()] == [(2, False), (2, True)]
     (tmp_path / "sample_helper.py").write_text(HELPER.format(10))
     assert fresh() == (11, False)
 
 
+def test_compiling_is_shown_and_loading_is_not(fresh, tmp_path):
+    def display(description, total):
+        shown.append(description)
+        return nullcontext(lambda amount: None)
+
+    shown = []
+    (tmp_path / "sample_kernel.py").write_text(f"{SAMPLE}run.py_func.__module__ = 'fewtag.sample'\n")
+    with progress.shown_by(display):
+        fresh(), fresh()
+    assert shown == ["Compiling"]
+
+
+@quick_only
 @pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
 def test_a_cut_off_file_is_replaced(fresh, tmp_path, pattern):
     fresh()
@@ -47,6 +68,7 @@ def test_a_cut_off_file_is_replaced(fresh, tmp_path, pattern):
     assert [fresh(), fresh()] == [(2, False), (2, True)]
 
 
+@quick_only
 @pytest.mark.parametrize(
     ("owner", "method", "code"),
     [(caching._CacheLocator, "ensure_cache_path", errno.EROFS), (caching.IndexDataCacheFile, "save", errno.ENOSPC)],

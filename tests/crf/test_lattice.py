@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy.special import logsumexp
 
 from fewtag.crf import Lattice, Transitions
+from fewtag.crf.tables import MOST_PAIRED_LABELS, between_labels
 from fewtag.text.bio import Evidence, TagSet
 from fewtag.text.corpus import TokenSpans, bounds_of
 
@@ -16,7 +17,7 @@ examples = settings(max_examples=40, deadline=None, derandomize=True, database=N
 
 
 def random_lattice(random, labels, lengths, spread, move_spread=2):
-    tagset = TagSet(tuple("ABCDEFGHI"[:labels]))
+    tagset = TagSet(tuple(map(str, range(labels))))
     moves = Transitions.flat(*tagset.legal()).stacked()
     transitions = Transitions.unstacked(moves + random.normal(0, move_spread, moves.shape))
     return Lattice(random.normal(0, spread, (sum(lengths), len(tagset))), bounds_of(lengths), transitions)
@@ -24,7 +25,7 @@ def random_lattice(random, labels, lengths, spread, move_spread=2):
 
 @st.composite
 def lattices(draw):
-    """One to three vectors of tags, with scores mild enough for scaling or so wild that they need logarithms."""
+    """The scores are mild enough for scaling or so wild that they need logarithms."""
     labels = draw(st.sampled_from([0, 1, 2, 4, 8]))
     lengths = draw(st.lists(st.integers(1, 5 if labels < 3 else 3), min_size=1, max_size=3))
     spreads = draw(st.sampled_from([(1, 2), (1, 2), (50, 2), (1000, 2), (1, 200)]))
@@ -157,6 +158,30 @@ def test_restricted(lattice):
         scores = np.where(allowed[tokens, paths].all(1), scores, -np.inf)
         assert log_z[sentence] == pytest.approx(logsumexp(scores), abs=1e-5)
         assert (best[tokens] == paths[scores.argmax()]).all()
+
+
+@pytest.mark.parametrize(("spread", "move_spread"), [(1, 2), (30, 2), (1000, 2), (1, 30)])
+def test_many_labels_share_the_transitions_between_them(spread, move_spread):
+    random, labels = np.random.default_rng(0), MOST_PAIRED_LABELS + 1
+    lattice = random_lattice(random, labels, [1, 2, 9, 30], spread, move_spread)
+    moves, between = lattice.transitions.stacked(), between_labels(2 * labels + 1)[:-2].T
+    moves[:-2] = np.where(between, random.normal(0, 2, 2 * labels + 1), moves[:-2])
+    shared = Lattice(lattice.emissions, lattice.bounds, Transitions.unstacked(moves))
+    moves[1, 3] = np.nextafter(moves[1, 3], np.float32(9))
+    paired = Lattice(lattice.emissions, lattice.bounds, Transitions.unstacked(moves))
+    assert shared.log_partitions() == pytest.approx(paired.log_partitions(), abs=1e-5)
+    assert shared.marginals() == pytest.approx(paired.marginals(), abs=1e-5)
+    assert shared.best_spans()[1] == pytest.approx(paired.best_spans()[1], abs=1e-5)
+    assert (shared.viterbi() == paired.nbest(1)[1][0]).all()
+    for seed in range(4):
+        evidence = random_evidence(lattice, (0, 0.5, 1) if seed % 2 else (1,), seed)
+        found, expected = shared.loss(evidence), paired.loss(evidence)
+        assert found[0] == pytest.approx(expected[0], abs=1e-4)
+        assert found[1] == pytest.approx(expected[1], abs=1e-4)
+        assert expected[2].matrix[between].any()
+        if move_spread == 2:  # Scores that lie far apart are never shared.
+            expected[2].matrix[between] = 0
+        assert found[2].stacked() == pytest.approx(expected[2].stacked(), abs=1e-4)
 
 
 def assert_legal(lattice, tags):

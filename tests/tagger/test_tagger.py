@@ -113,3 +113,12 @@ def test_a_well_formed_folder_of_nonsense_is_refused(tagger, tmp_path, tamper, m
     folder.write(tmp_path, state, {})
     with pytest.raises(FewtagError, match=message):
         fewtag.load(tmp_path)
+
+
+def test_a_long_document_is_scored_in_parts_with_the_same_result(tagger, news, monkeypatch):
+    texts = ["", " ".join(record.text for record in news), "", news[0].text]
+    whole, sizes, lattice = tagger.tag(texts), [], fewtag.Tagger.lattice
+    monkeypatch.setattr("fewtag.tagger.model._SCORES_AT_ONCE", 200 * len(tagger.tagset))
+    monkeypatch.setattr(fewtag.Tagger, "lattice", lambda self, part: sizes.append(len(part)) or lattice(self, part))
+    assert tagger.tag(texts) == whole
+    assert whole[1].spans and max(sizes) < 400

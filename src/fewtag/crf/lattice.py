@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fewtag.crf import paths, recursions, sums
+from fewtag.crf.tables import Tables, between_labels
 from fewtag.kernels import cuts_of, spread
 from fewtag.text.corpus import TokenSpans
 
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from fewtag.text.bio import Evidence
 
 TOKENS_PER_RUN = 8192
+_NO_SCORES, _NO_ROWS, _NO_SPANS = np.empty(0), np.empty((0, 0), np.float32), np.empty((3, 0), np.int64)
 
 
 @dataclass(frozen=True)
@@ -27,9 +30,12 @@ class Transitions:
     _moves: np.ndarray = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        # The three become views of the one array that kernels take, so that no call has to build it.
-        moves = np.concatenate((self.matrix, [self.start, self.end]), dtype=np.float32)
+        moves = np.ascontiguousarray(np.concatenate((self.matrix, [self.start, self.end])), np.float32)
         vars(self).update(_moves=moves, matrix=moves[:-2], start=moves[-2], end=moves[-1])
+
+    @cached_property
+    def _tables(self) -> Tables:
+        return Tables.of(self._moves)
 
     @classmethod
     def flat(cls, opens: np.ndarray, follows: np.ndarray) -> Transitions:
@@ -55,20 +61,25 @@ class Lattice:
         self.emissions = np.ascontiguousarray(emissions, np.float32)
         self.bounds = np.ascontiguousarray(bounds, np.int64)
         self.transitions = transitions
-        self._moves = transitions._moves
-        tokens, tags = self.bounds.item(-1), self._moves.shape[1]
+        tokens, tags = self.bounds.item(-1), len(transitions.start)
         # The kernels check no index, so what would send them outside an array is refused here.
-        if self.emissions.shape != (tokens, tags) or len(self._moves) != tags + 2:
+        if self.emissions.shape != (tokens, tags) or len(transitions.matrix) != tags:
             raise ValueError(f"Emissions of shape {self.emissions.shape} for {tokens} tokens and {tags} tags.")
-        if not recursions.rises_from_zero(self.bounds):
+        self._longest = recursions.longest_sentence(self.bounds)
+        if self._longest < 0:
             raise ValueError("Sentence bounds must rise from 0.")
         self._cuts = cuts_of(self.bounds, TOKENS_PER_RUN)
 
     def _run(self, kernel: Any, *arguments: np.ndarray) -> list[Any]:
-        return spread(kernel, self._cuts, self.emissions, self.bounds, self._moves, *arguments)
+        def run(first: int, stop: int) -> Any:
+            work = recursions.Work.of(self._longest, self.emissions.shape[1])
+            return kernel(first, stop, self.emissions, self.bounds, self.transitions._tables, work, *arguments)
+
+        return spread(run, self._cuts)
 
     def _best(self) -> tuple[np.ndarray, np.ndarray]:
-        tags, scores = map(np.concatenate, zip(*self._run(paths.viterbi), strict=True))
+        tags, scores = np.empty(len(self.emissions), np.int32), np.empty(len(self.bounds) - 1)
+        self._run(paths.viterbi, tags, scores)
         return tags, scores
 
     def viterbi(self) -> np.ndarray:
@@ -76,10 +87,9 @@ class Lattice:
         return self._best()[0]
 
     def best_spans(self) -> tuple[TokenSpans, np.ndarray]:
-        """The BIO spans of `viterbi` and their `span_probabilities`, in one pass."""
-        runs = self._run(paths.best_spans)
-        spans, probabilities = runs[0] if len(runs) == 1 else map(np.hstack, zip(*runs, strict=True))
-        return TokenSpans(spans[0], spans[1], spans[2]), probabilities
+        """The BIO spans of `viterbi` and their `span_probabilities`."""
+        spans = paths.spans_of(self.viterbi())
+        return TokenSpans(spans[0], spans[1], spans[2]), self._span_probabilities(spans)
 
     def best_probabilities(self) -> np.ndarray:
         return np.exp(np.minimum(self._best()[1] - self.log_partitions(), 0))
@@ -98,22 +108,27 @@ class Lattice:
     def log_partitions(self) -> np.ndarray:
         """log Z of each sentence."""
         log_z = np.empty(len(self.bounds) - 1)
-        self._run(sums.marginals, log_z, np.empty((0, 0), np.float32))
+        self._run(sums.posteriors, log_z, _NO_ROWS, _NO_SPANS, _NO_SCORES)
         return log_z
 
     def marginals(self) -> np.ndarray:
         """The probability of each tag at each token."""
         marginals = np.empty_like(self.emissions)
-        self._run(sums.marginals, np.empty(len(self.bounds) - 1), marginals)
+        self._run(sums.posteriors, _NO_SCORES, marginals, _NO_SPANS, _NO_SCORES)
         return marginals
 
     def span_probabilities(self, spans: TokenSpans) -> np.ndarray:
         """The probability that each span is exactly an entity under BIO tags. They may overlap, in any order."""
         order = spans.firsts.argsort(kind="stable")
-        probabilities = np.zeros(len(order))
-        if len(order):
-            columns = np.array((spans.firsts, spans.stops, spans.labels), np.int64)
-            self._run(sums.span_probabilities, columns, order, probabilities)
+        rows = np.array((spans.firsts[order], spans.stops[order], spans.labels[order]), np.int64)
+        probabilities = np.empty(len(order))
+        probabilities[order] = self._span_probabilities(rows)
+        return probabilities
+
+    def _span_probabilities(self, rows: np.ndarray) -> np.ndarray:
+        probabilities = np.zeros(rows.shape[1])
+        if len(probabilities):
+            self._run(sums.posteriors, _NO_SCORES, _NO_ROWS, rows, probabilities)
         return probabilities
 
     def restricted(self, allowed: np.ndarray) -> Lattice:
@@ -132,6 +147,9 @@ class Lattice:
         A token of weight 0 is ignored, unless all it rules out are tags that cannot open a sentence: that says
         "the entity before me ends there", and counts with the token before it.
 
+        With more than 32 BIO labels, if each begins with one score after all the others, as in `Transitions.flat`,
+        those scores count as fixed and get no gradient. That keeps the time linear in the labels.
+
         `out` receives the emissions' gradient, and may be the emissions themselves.
         """
         allowed = np.ascontiguousarray(evidence.allowed, bool)
@@ -140,4 +158,7 @@ class Lattice:
         if not allowed.shape == gradient.shape == self.emissions.shape or weights.shape != allowed.shape[:1]:
             raise ValueError(f"Evidence of shape {allowed.shape} for emissions of shape {self.emissions.shape}.")
         values, counts = zip(*self._run(sums.loss, allowed, weights, gradient), strict=True)
-        return sum(values), gradient, Transitions.unstacked(sum(counts[1:], counts[0]))
+        total = sum(counts[1:], counts[0])
+        if len(self.transitions._tables.shared):
+            total[between_labels(total.shape[1])] = 0
+        return sum(values), gradient, Transitions(total[-2], total[:-2].T, total[-1])

@@ -4,35 +4,53 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from fewtag.crf.simd import LANES, load, prefetch, splat, store
-from fewtag.kernels import cuts_of, kernel, spread
+from fewtag.kernels import cuts_of, inner, kernel, spread
 
 ENTRIES_PER_RUN = 1 << 16
+_WIDE = 16
 ONES = np.empty(0, np.float32)
 """To a kernel, the values of a matrix whose entries are all 1."""
 
 
-@kernel
+@inner
+def _entry(columns: np.ndarray, values: np.ndarray, entry: int, stop: int) -> tuple[np.uintp, np.float32]:
+    """Return an entry's column and value. From `stop` on, that is the last column with the value 0."""
+    last = np.uintp(entry if entry < stop else stop - 1)
+    return np.uintp(columns[last]), np.float32(entry < stop) * (values[last] if len(values) else np.float32(1))
+
+
+@partial(kernel, fastmath={"contract"})
 def multiply(
     first: int, stop: int, bounds: np.ndarray, columns: np.ndarray, values: np.ndarray, table: np.ndarray,
     out: np.ndarray, add: bool,
 ) -> None:  # fmt: skip
-    for row in range(first, stop):
-        for j in range(0, out.shape[1], 2 * LANES):
-            low, high = (load(out, row, j), load(out, row, j + LANES)) if add else (splat(0.0), splat(0.0))
-            for entry in range(np.uintp(bounds[row]), np.uintp(bounds[row + 1])):
-                ahead = columns[min(entry + np.uintp(32), np.uintp(len(columns) - 1))]
-                prefetch(table, ahead, j)
-                prefetch(table, ahead, min(j + 2 * LANES, out.shape[1]) - 1)
-                value = values[entry] if len(values) else 1.0
-                low += load(table, columns[entry], j) * value
-                high += load(table, columns[entry], j + LANES) * value
-            store(out, row, j, low)
-            store(out, row, j + LANES, high)
+    """Wide rows are summed by vector loops, four at a time. Narrow ones are quicker three columns at a time."""
+    width, zero = out.shape[1], np.float32(0)
+    for row in range(np.uintp(first), np.uintp(stop)):
+        low, high = bounds[row], bounds[row + np.uintp(1)]
+        if width >= _WIDE:
+            for j in range(0 if add else width):
+                out[row, j] = 0
+            for entry in range(low, high, 4):
+                (a, by_a), (b, by_b) = _entry(columns, values, entry, high), _entry(columns, values, entry + 1, high)
+                (c, by_c), (d, by_d) = (
+                    _entry(columns, values, entry + 2, high),
+                    _entry(columns, values, entry + 3, high),
+                )
+                for j in range(width):
+                    out[row, j] += by_a * table[a, j] + by_b * table[b, j] + by_c * table[c, j] + by_d * table[d, j]
+            continue
+        for j in range(0, width, 3):
+            x, y, z = np.uintp(j), np.uintp(j + (j + 1 < width)), np.uintp(j + 2 * (j + 2 < width))
+            at_x, at_y, at_z = (out[row, x], out[row, y], out[row, z]) if add else (zero, zero, zero)
+            for place in range(np.uintp(low), np.uintp(high)):
+                a, by_a = np.uintp(columns[place]), values[place] if len(values) else np.float32(1)
+                at_x, at_y, at_z = at_x + by_a * table[a, x], at_y + by_a * table[a, y], at_z + by_a * table[a, z]
+            out[row, x], out[row, y], out[row, z] = at_x, at_y, at_z
 
 
 @kernel

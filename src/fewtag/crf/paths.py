@@ -1,79 +1,88 @@
-"""The best paths. `moves` and FORBIDDEN are as in `recursions`."""
+"""The best paths."""
 
 import math
 
 import numpy as np
 
-from fewtag.crf.recursions import FORBIDDEN, longest_of
-from fewtag.crf.simd import LANES, load, maximum, splat, store
-from fewtag.crf.sums import span_probabilities
+from fewtag.crf.recursions import FORBIDDEN, Work
+from fewtag.crf.tables import END, START, Tables
 from fewtag.kernels import inner, kernel
+
+
+@inner
+def _best_source(tables: Tables, best: np.ndarray, t: int, j: int) -> tuple[int, float]:
+    """Return the tag at `t` that leads best to tag `j` or the END, and the score."""
+    source, top = 0, -math.inf
+    for i in range(best.shape[1]):
+        if best[t, i] + tables.logs[j, i] > top:
+            source, top = i, best[t, i] + tables.logs[j, i]
+    return source, top
 
 
 @kernel
 def viterbi(
-    first: int, stop: int, emissions: np.ndarray, bounds: np.ndarray, moves: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The tags and the score of the best path of each of these sentences."""
-    path, scores = np.empty(bounds[stop] - bounds[first], np.int32), np.empty(stop - first)
-    tags = moves.shape[1]
-    width = (tags + LANES - 1) // LANES * LANES
-    padded, best = np.empty((tags + 1, width)), np.empty((longest_of(bounds, first, stop), width))
-    for i in range(tags + 1):
-        for j in range(0, width, LANES):
-            store(padded, i, j, load(moves, i, j))
+    first: int, stop: int, emissions: np.ndarray, bounds: np.ndarray, tables: Tables, work: Work, path: np.ndarray,
+    scores: np.ndarray,
+) -> None:  # fmt: skip
+    """Fill in the tags and the score of the best path of each of these sentences."""
+    logs, sources, best, tags = tables.logs, tables.sources, work.alpha, emissions.shape[1]
+    rivals = np.empty(tags, np.int64)
     for sentence in range(first, stop):
         start, length = bounds[sentence], bounds[sentence + 1] - bounds[sentence]
+        count = 0
         for t in range(length):
-            for j in range(0, width, LANES):
-                arriving = splat(-math.inf) if t else load(padded, tags, j)
-                for i in range(tags if t else 0):
-                    arriving = maximum(load(padded, i, j) + best[t - 1, i], arriving)
-                store(best, t, j, arriving + maximum(load(emissions, start + t, j), FORBIDDEN))
-        # Finding each step again on the way back is cheaper than keeping a pointer for every tag.
-        for t in range(length - 1, -1, -1):
-            top, tag, place = -math.inf, 0, start + t - bounds[first]
+            leader = -math.inf
+            for j in range(tags):
+                top = -math.inf if t else logs[START, j]
+                if t and tables.follows_all[j]:
+                    for rival in range(count):
+                        score = best[t - 1, rivals[rival]] + logs[j, rivals[rival]]
+                        top = score if score > top else top
+                elif t:
+                    for i in range(sources[j, 0], sources[j, 1]):
+                        score = best[t - 1, i] + logs[j, i]
+                        top = score if score > top else top
+                emission = emissions[start + t, j]
+                best[t, j] = top = top + (emission if emission > FORBIDDEN else FORBIDDEN)
+                leader = top if top > leader else leader
+            # A tag that is further behind the leader than any transition can make up leads to no tag that follows all.
+            count = 0
             for i in range(tags):
-                score = best[t, i] + (moves[tags + 1, i] if t == length - 1 else moves[i, path[place + 1]])
-                if score > top:
-                    top, tag = score, i
-            path[place] = tag
-            if t == length - 1:
-                scores[sentence - first] = top
-    return path, scores
+                rivals[count] = i
+                count += best[t, i] >= leader - tables.spread
+        # Finding each step again on the way back is cheaper than keeping a pointer for every tag.
+        tag, scores[sentence] = _best_source(tables, best, length - 1, END)
+        path[start + length - 1] = tag
+        for t in range(length - 2, -1, -1):
+            path[start + t] = tag = _best_source(tables, best, t, tag)[0]
 
 
 @kernel
-def best_spans(
-    first: int, stop: int, emissions: np.ndarray, bounds: np.ndarray, moves: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Rows of firsts, stops and labels for the BIO spans of the best paths, and the spans' probabilities."""
-    path, count = viterbi(first, stop, emissions, bounds, moves)[0], 0
-    for tag in path:
-        count += tag & 1
-    spans, order, probabilities = np.empty((3, count), np.int64), np.empty(count, np.int64), np.empty(count)
-    span = -1
-    for token, tag in enumerate(path, bounds[first]):
-        if tag & 1:
+def spans_of(path: np.ndarray) -> np.ndarray:
+    """Return rows of firsts, stops and labels for BIO tags. On one sentence NumPy's calls would cost far more."""
+    count = 0
+    for token in range(len(path)):
+        count += path[token] & 1
+    spans, span = np.empty((3, count), np.int64), -1
+    for token in range(len(path)):
+        if path[token] & 1:
             span += 1
-            spans[0, span], spans[2, span], order[span] = token, tag // 2, span
-        if tag and span >= 0:
+            spans[0, span], spans[2, span] = token, path[token] >> 1
+        if path[token] and span >= 0:
             spans[1, span] = token + 1
-    if count:
-        span_probabilities(first, stop, emissions, bounds, moves, spans, order, probabilities)
-    return spans, probabilities
+    return spans
 
 
 @inner
-def _merge(lists: np.ndarray, moves: np.ndarray, j: int, heads: np.ndarray, out: np.ndarray, back: np.ndarray) -> None:
-    """The best ways into tag `j` (-1 is the end), from each tag's falling list of scores."""
+def _merge(lists: np.ndarray, logs: np.ndarray, heads: np.ndarray, out: np.ndarray, back: np.ndarray) -> None:
+    """Find the best ways on by the transitions `logs`, from each tag's falling list of scores."""
     tags, n = lists.shape
     for i in range(tags):
         heads[i] = 0
     for rank in range(n):
         top, source = -math.inf, 0
         for i in range(tags):
-            score = lists[i, heads[i]] + (moves[i, j] if j >= 0 else moves[tags + 1, i])
+            score = lists[i, heads[i]] + logs[i]
             if score > top:
                 top, source = score, i
         out[rank], back[rank] = top, source * n + heads[source]
@@ -82,26 +91,29 @@ def _merge(lists: np.ndarray, moves: np.ndarray, j: int, heads: np.ndarray, out:
 
 @kernel
 def nbest(
-    first: int, stop: int, emissions: np.ndarray, bounds: np.ndarray, moves: np.ndarray, paths: np.ndarray,
+    first: int, stop: int, emissions: np.ndarray, bounds: np.ndarray, tables: Tables, work: Work, paths: np.ndarray,
     scores: np.ndarray,
 ) -> None:  # fmt: skip
     """Where a sentence has too few paths, the rest score -inf and repeat the best."""
-    tags, n = moves.shape[1], len(paths)
+    logs, tags, n = tables.logs, emissions.shape[1], len(paths)
     lists, heads = np.empty((2, tags, n)), np.empty(tags, np.int64)
-    back = np.empty((longest_of(bounds, first, stop) + 1, tags, n), np.int32)
+    back = np.empty((len(work.scores) + 1, tags, n), np.int32)
     for sentence in range(first, stop):
         start, length = bounds[sentence], bounds[sentence + 1] - bounds[sentence]
         for t in range(length):
             for j in range(tags):
                 into, emission = lists[t % 2, j], emissions[start + t, j]
                 if t:
-                    _merge(lists[1 - t % 2], moves, j, heads, into, back[t, j])
+                    low, high = np.intp(tables.sources[j, 0]), np.intp(tables.sources[j, 1])
+                    _merge(lists[1 - t % 2, low:high], logs[j, low:high], heads, into, back[t, j])
+                    for rank in range(n):
+                        back[t, j, rank] += low * n
                 else:
                     for rank in range(n):
-                        into[rank] = -math.inf if rank else moves[tags, j]
+                        into[rank] = -math.inf if rank else logs[START, j]
                 for rank in range(n):
                     into[rank] += emission if emission > FORBIDDEN else FORBIDDEN
-        _merge(lists[1 - length % 2], moves, np.intp(-1), heads, scores[sentence], back[length, 0])
+        _merge(lists[1 - length % 2], logs[END], heads, scores[sentence], back[length, 0])
         for rank in range(n):
             possible = scores[sentence, rank] > scores[sentence, 0] + FORBIDDEN / 2
             pointer = back[length, 0, rank if possible else 0]

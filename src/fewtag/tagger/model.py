@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
@@ -12,20 +13,21 @@ import numpy as np
 
 from fewtag import crf
 from fewtag.errors import FewtagError
-from fewtag.kernels import kernel
+from fewtag.kernels import cuts_of, kernel
 from fewtag.tagger import folder as saved
 from fewtag.tagger.results import Tagged, TaggedTexts
 from fewtag.tagger.scorers import Scorer, State, scorer_class
 from fewtag.text import tokenize
 from fewtag.text.abbreviations import mended
 from fewtag.text.bio import TagSet, character_spans
-from fewtag.text.corpus import Corpus
+from fewtag.text.corpus import Corpus, TokenSpans
 from fewtag.text.records import Record, Span
 
 if TYPE_CHECKING:
     from fewtag.lexicon import Lexicon
 
 _UNCALIBRATED = (1.0, 0.0)
+_SCORES_AT_ONCE = 4_000_000
 _TRANSITIONS = ("start", "matrix", "end")
 
 
@@ -105,11 +107,24 @@ class Tagger:
 
     def annotate(self, corpus: Corpus, lattice: crf.Lattice | None = None) -> list[list[Span]]:
         """The best spans of each record, with their scores."""
-        if lattice is None:
-            lattice = self.lattice(corpus)
-        found, probabilities = lattice.best_spans()
+        found, probabilities = self._best_spans(corpus) if lattice is None else lattice.best_spans()
         spans = character_spans(corpus, found, self.tagset.labels, "model", self.calibrated(probabilities))
         return spans if self.rules is None else self.rules.enforce(corpus, spans)
+
+    def _best_spans(self, corpus: Corpus) -> tuple[TokenSpans, np.ndarray]:
+        """Much text is scored in runs of whole passages, so that memory does not grow as tokens times tags."""
+        tokens = _SCORES_AT_ONCE // len(self.tagset)
+        if len(corpus) <= tokens:
+            return self.lattice(corpus).best_spans()
+        from fewtag.tagger.encoder.passages import passage_bounds
+
+        edges, rows, probabilities = passage_bounds(corpus), [], []
+        for first, stop in pairwise(edges[cuts_of(corpus.sentence_bounds[edges], tokens)]):
+            spans, own = self.lattice(corpus.take(np.arange(first, stop)).compacted()).best_spans()
+            shift = corpus.sentence_bounds[first]
+            rows.append(np.array([spans.firsts + shift, spans.stops + shift, spans.labels]))
+            probabilities.append(own)
+        return TokenSpans(*np.hstack(rows)), np.concatenate(probabilities)
 
     def calibrated(self, probabilities: np.ndarray) -> np.ndarray:
         if self.calibration == _UNCALIBRATED:

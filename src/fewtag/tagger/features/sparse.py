@@ -9,40 +9,16 @@ import numpy as np
 
 from fewtag.crf import Transitions
 from fewtag.crf.fitting import ITERATIONS, fit
-from fewtag.crf.linear import Design, Matrix, multiply
-from fewtag.kernels import kernel
+from fewtag.crf.linear import ONES, Design, Matrix, multiply
 from fewtag.tagger.features.keys import KeyTable, look_up
 from fewtag.tagger.features.spelling import spelt
 from fewtag.tagger.features.templates import token_keys, word_keys
 from fewtag.text.bio import Evidence, TagSet
 from fewtag.text.corpus import Corpus
 
-SENTENCES_AT_ONCE = 100
+SENTENCES_AT_ONCE = 200
 PLENTY_OF_TOKENS = 150_000
 """With this many, the features that occur once add nothing but time."""
-
-
-@kernel
-def _emissions(
-    text: np.ndarray, lengths: np.ndarray, classes: np.ndarray, word_ids: np.ndarray, starts: np.ndarray,
-    ends: np.ndarray, sentence_bounds: np.ndarray, known_words: np.ndarray, word_directory: np.ndarray,
-    known_tokens: np.ndarray, token_directory: np.ndarray, weights: np.ndarray,
-) -> np.ndarray:  # fmt: skip
-    """What `designed` and `Design.forward` do, in one call: a short sentence cannot afford more."""
-    ones, zero, replace, add = np.empty(0, np.float32), np.intp(0), np.bool_(False), np.bool_(True)
-    bounds, keys, traits = word_keys(text, lengths, classes)
-    table = np.empty((len(bounds) - 1, weights.shape[1]), np.float32)
-    multiply(
-        zero, len(table), bounds, look_up(known_words, word_directory, bounds, keys), ones, weights, table, replace
-    )
-    emissions = np.empty((len(word_ids), weights.shape[1]), np.float32)
-    for first in range(0, len(sentence_bounds) - 1, SENTENCES_AT_ONCE):
-        run = sentence_bounds[first : first + SENTENCES_AT_ONCE + 1]
-        row_bounds, rows, bounds, keys = token_keys(word_ids, starts, ends, run, traits)
-        out, columns = emissions[run[0] : run[-1]], look_up(known_tokens, token_directory, bounds, keys)
-        multiply(zero, len(out), row_bounds, rows, ones, table, out, replace)
-        multiply(zero, len(out), bounds, columns, ones, weights[len(known_words) - 1 :], out, add)
-    return emissions
 
 
 @dataclass
@@ -57,18 +33,22 @@ class SparseScorer:
     """The tag that the term list usually gave to each word."""
 
     def emissions(self, corpus: Corpus) -> np.ndarray:
-        words, tokens = self.word_table, self.token_table
-        return _emissions(
-            *spelt(corpus, self.word_classes),
-            corpus.starts,
-            corpus.ends,
-            corpus.sentence_bounds,
-            words.known,
-            words.directory,
-            tokens.known,
-            tokens.directory,
-            self.weights,
+        """This is what `designed` and `Design.forward` do, in runs that stay in the processor's cache."""
+        words, tokens, weights = self.word_table, self.token_table, self.weights
+        text, lengths, classes, word_ids = spelt(corpus, self.word_classes)
+        bounds, keys, traits = word_keys(text, lengths, classes)
+        table = np.empty((len(bounds) - 1, weights.shape[1]), np.float32)
+        multiply(
+            0, len(table), bounds, look_up(words.known, words.directory, bounds, keys), ONES, weights, table, False
         )
+        emissions = np.empty((len(word_ids), weights.shape[1]), np.float32)
+        for first in range(0, corpus.sentence_count, SENTENCES_AT_ONCE):
+            run = corpus.sentence_bounds[first : first + SENTENCES_AT_ONCE + 1]
+            row_bounds, rows, bounds, keys = token_keys(word_ids, corpus.starts, corpus.ends, run, traits)
+            out, columns = emissions[run[0] : run[-1]], look_up(tokens.known, tokens.directory, bounds, keys)
+            multiply(0, len(out), row_bounds, rows, ONES, table, out, False)
+            multiply(0, len(out), bounds, columns, ONES, weights[len(words) :], out, True)
+        return emissions
 
     def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         tensors = {"word_keys": self.word_table.keys, "token_keys": self.token_table.keys, "weights": self.weights}

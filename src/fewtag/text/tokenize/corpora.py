@@ -29,9 +29,6 @@ def build(records: Sequence[Record]) -> Corpus:
     classes = classify(points)
 
     given = [index for index, record in enumerate(records) if record.tokens is not None]
-    has_spans = any(record.spans for record in records)
-    if not given and not has_spans and found is None:
-        return _corpus(records, text, *_plain(points, classes, shifts))
     if given:
         edges, opens = _keeping_given(records, np.array(given), points, classes, shifts, found)
     else:
@@ -39,7 +36,7 @@ def build(records: Sequence[Record]) -> Corpus:
         opens = openings(points, classes, edges, edges[0].searchsorted(shifts))
 
     inside = np.zeros(len(opens), bool)
-    if has_spans:
+    if any(record.spans for record in records):
         spans = np.array(
             [
                 (shift + span.start, shift + span.end)
@@ -52,7 +49,11 @@ def build(records: Sequence[Record]) -> Corpus:
         firsts, stops = edges[0].searchsorted(spans.T)
         inside = np.zeros(len(opens), bool)
         inside[ranges(firsts + 1, np.maximum(stops, firsts + 1))] = True
-    corpus = _corpus(records, text, *_indexed(points, edges, opens, inside, shifts))
+    word_ids, first_seen = intern(points, edges)
+    vocabulary = [text[start:end] for start, end in zip(*first_seen.T.tolist(), strict=True)]
+    starts, ends, record_bounds = _within_records(edges, shifts)
+    sentence_bounds = capped_bounds(points, edges, opens, inside).copy()
+    corpus = Corpus(records, vocabulary, word_ids, starts, ends, sentence_bounds, record_bounds)
     return corpus if found is None else _respelt(corpus)
 
 
@@ -75,7 +76,7 @@ def _scan_over(
 ) -> np.ndarray:
     """Scan the text with its artefacts cut out, and return the edges that those tokens have in the whole text."""
     if found is None:
-        return scan(points, classes, firsts, limits)
+        return scan(points, classes, firsts, limits).copy()
     starts, ends, is_escape = found[:, 0], found[:, 1], found[:, 2] > 0
     kept = np.delete(np.arange(len(points)), ranges(starts + is_escape, ends))
     kept_ends = kept + 1
@@ -90,28 +91,6 @@ def _respelt(corpus: Corpus) -> Corpus:
     words = (artefacts.removed(word).strip() or word for word in corpus.vocabulary)
     word_ids = np.array([numbers.setdefault(word, len(numbers)) for word in words], np.int32)
     return replace(corpus, vocabulary=list(numbers), word_ids=word_ids[corpus.word_ids])
-
-
-def _corpus(records: Sequence[Record], text: str, first_seen: np.ndarray, *arrays: np.ndarray) -> Corpus:
-    return Corpus(records, [text[start:end] for start, end in zip(*first_seen.tolist(), strict=True)], *arrays)
-
-
-@kernel
-def _indexed(
-    points: np.ndarray, edges: np.ndarray, opens: np.ndarray, inside: np.ndarray, shifts: np.ndarray
-) -> tuple[np.ndarray, ...]:
-    """Return where each distinct word is first seen, and the corpus's arrays."""
-    word_ids, first_seen = intern(points, edges)
-    starts, ends, record_bounds = _within_records(edges, shifts)
-    return first_seen, word_ids, starts, ends, capped_bounds(points, edges, opens, inside), record_bounds
-
-
-@kernel
-def _plain(points: np.ndarray, classes: np.ndarray, shifts: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Tokenise raw text with no spans in one call: for a short sentence, the calls cost more than the work."""
-    edges = scan(points, classes, shifts[:-1], shifts[1:])
-    opens = openings(points, classes, edges, _within_records(edges, shifts)[2])
-    return _indexed(points, edges, opens, np.zeros(len(opens), np.bool_), shifts)
 
 
 def _keeping_given(
@@ -176,8 +155,8 @@ def _within_records(edges: np.ndarray, shifts: np.ndarray) -> tuple[np.ndarray, 
     """Return starts and ends counted from each record's own beginning, and the records' bounds in tokens."""
     count = edges.shape[1]
     starts, ends = np.empty(count, np.int32), np.empty(count, np.int32)
-    bounds = np.zeros(len(shifts), np.int64)
-    token = 0
+    bounds = np.empty(len(shifts), np.int64)
+    bounds[0] = token = 0
     for record in range(len(shifts) - 1):
         while token < count and edges[0, token] < shifts[record + 1]:
             starts[token], ends[token] = edges[0, token] - shifts[record], edges[1, token] - shifts[record]

@@ -171,4 +171,4 @@ def capped_bounds(points: np.ndarray, edges: np.ndarray, opens: np.ndarray, insi
             bounds[count] = best
             count += 1
     bounds[count] = len(opens)
-    return bounds[: count + 1].copy()
+    return bounds[: count + 1]

@@ -125,7 +125,7 @@ def scan(points: np.ndarray, classes: np.ndarray, firsts: np.ndarray, limits: np
             edges[0, count], edges[1, count] = start, end
             count += 1
             start = end
-    return edges[:, :count].copy()
+    return edges[:, :count]
 
 
 @kernel
@@ -135,7 +135,8 @@ def intern(points: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarra
     bits = 4
     while 1 << bits < 2 * count:
         bits += 1
-    slots = np.full(1 << bits, -1, np.int32)
+    slots = np.empty(1 << bits, np.int32)
+    slots[:] = -1
     word_ids = np.empty(count, np.int32)
     first_seen = np.empty((count, 2), np.int64)
     words = 0
@@ -160,4 +161,4 @@ def intern(points: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarra
             first_seen[words, 0], first_seen[words, 1] = start, end
             words += 1
         word_ids[token] = slots[slot]
-    return word_ids, first_seen[:words].T.copy()
+    return word_ids, first_seen[:words]
