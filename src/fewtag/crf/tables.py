@@ -39,7 +39,7 @@ class Tables(NamedTuple):
         factors = np.exp(logs - top)
         scalable = np.count_nonzero(factors > SMALL) == np.count_nonzero(legal)
         edges = legal[:START].argmax(axis=1), tags - legal[:START, ::-1].argmax(axis=1)
-        follows_all = legal[:START].all(axis=1)
+        follows_all = np.count_nonzero(legal[:START], axis=1) == tags
         spread = float(np.ptp(logs[:START][follows_all], axis=1).max(initial=0))
         shared = np.empty(0)
         if tags % 2 and tags // 2 > MOST_PAIRED_LABELS and follows_all[1::2].all() and not follows_all[2::2].any():
