@@ -22,7 +22,7 @@ class Changes:
         self.unit = "record"
         self.position: int | None = None
         self.chosen: dict[str, Any] = {}
-        """The readers leave here the fields of a `Preview` that name sheets and columns."""
+        """The readers note here a table's `sheets` and `columns`, and the `sheet` and `text_column` that they took."""
         self.counts: Counter[str] = Counter()
         self._places: defaultdict[str, list[str]] = defaultdict(list)
 
@@ -54,6 +54,11 @@ def shown(value: object) -> str:
     """Return a user's value, short enough for a message."""
     text = repr(value)
     return text if len(text) <= 80 else text[:77] + "..."
+
+
+def counted(**counts: int) -> str:
+    """Put the counts that are not zero into words: "1 document, 2,500 terms"."""
+    return ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items() if count)
 
 
 @contextmanager

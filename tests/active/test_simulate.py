@@ -6,16 +6,11 @@ from typer.testing import CliRunner
 
 import fewtag
 from fewtag import FewtagError, Record, Span, active, formats
-from fewtag.active.simulation.exam import Exam
-from fewtag.active.simulation.oracle import Oracle
+from fewtag.active.simulation.loop import Oracle
 from fewtag.api.example import EXAMPLE_FOLDER
 from fewtag.cli import app
 from fewtag.learning.learner import Learner
-from fewtag.learning.settings import Settings
-from fewtag.lexicon import read_terms
 from fewtag.text import metrics
-from fewtag.text.bio import judgements, labels_in
-from fewtag.text.tokenize import tokenize
 
 LABELLED, TEST, TERMS = (EXAMPLE_FOLDER / name for name in ("news-labelled.jsonl", "test.jsonl", "terms.csv"))
 GOLD, HELD_OUT = list(formats.read(LABELLED)), list(formats.read(TEST))
@@ -118,23 +113,6 @@ def test_a_small_budget_takes_fewer_rounds():
 def test_a_run_does_not_depend_on_the_others():
     [alone] = simulate(terms=TERMS, strategies="kl", seed=1).runs
     assert simulate(terms=TERMS, strategies=["random", "kl"], seeds=2).runs[-1].points == alone.points
-
-
-def test_scores_are_those_of_tagging_and_the_test_text_is_encoded_once(monkeypatch, tmp_path):
-    from fewtag.tagger.encoder import Encoder
-
-    monkeypatch.setenv("FEWTAG_CACHE", str(tmp_path))
-    corpus, gold = tokenize(GOLD[:3]), HELD_OUT[:2]
-    labels = labels_in(GOLD)
-    learner = Learner(corpus, labels, read_terms(TERMS), Settings("sentence-transformers/all-MiniLM-L6-v2"))
-    tagger = learner.fit(judgements(corpus, learner.tagset), quick=True).tagger
-    tagged = list(tagger.tag_records(gold))
-    exam = Exam(gold)
-    expected = metrics.score_records(gold, tagged), metrics.token_accuracy(gold, tagged)
-    assert exam.score(tagger) == expected
-    assert expected[0].correct
-    monkeypatch.delattr(Encoder, "encode")
-    assert exam.score(tagger) == expected
 
 
 def test_the_command_gives_a_table_json_and_a_plot(tmp_path):

@@ -196,16 +196,13 @@ def test_sentences_in_any_sequence_are_texts_and_a_mistyped_path_is_not(column):
             list(formats.read(column([missing, missing])))
 
 
-def test_a_preview_shows_what_was_chosen_and_what_else_there_is(saved):
-    sheets = {"About": [["note"], ["By Mira."]], "Data": [["id", "body"], *enumerate(TEXTS * 4)]}
-    found = formats.preview(path := saved("a.xlsx", workbook(**sheets)), count=2)
-    assert (found.sheets, found.sheet) == (["About", "Data"], "Data")
-    assert (found.columns, found.text_column, found.documents) == (["id", "body"], "body", 8)
-    assert [record.text for record in found.records] == TEXTS
-    assert any("'About'" in warning for warning in found.warnings)
-    assert formats.preview(path, formats.ReadOptions(sheet="About")).records == [Record("By Mira.")]
-    unclear = formats.preview(saved("a.csv", "question,reply\nWhere is the ferry?,It is in Olvenna.\n"))
-    assert unclear.columns == ["question", "reply"] and "Cannot tell" in unclear.problem
+def test_a_reader_notes_what_it_chose_and_what_else_there_is(saved, caplog):
+    sheets = {"About": [["note"], ["By Mira."]], "Data": [["id", "body"], *enumerate(TEXTS)]}
+    reader, path = formats.Reader(None), saved("a.xlsx", workbook(**sheets))
+    assert [record.text for record in reader.records(path)] == TEXTS
+    chosen = {"sheets": ["About", "Data"], "sheet": "Data", "columns": ["id", "body"], "text_column": "body"}
+    assert reader.changes.chosen == chosen and "'About'" in caplog.text
+    assert list(formats.read(path, formats.ReadOptions(sheet="About"))) == [Record("By Mira.")]
 
 
 @pytest.mark.parametrize("delimiter", "\t,;")

@@ -19,6 +19,7 @@ from fewtag.api.example import EXAMPLE_FOLDER
 from fewtag.learning.settings import Settings
 from fewtag.server import access
 from fewtag.server.labelling import Workplace, create_app
+from fewtag.server.trainer import BackgroundTrainer
 
 PATIENCE_MILLISECONDS = int(os.environ.get("FEWTAG_TEST_PATIENCE", 900)) * 1000
 """This only ends a hang. On a busy machine, training gives way to everything else."""
@@ -189,11 +190,12 @@ def project_of(tmp_path, cleanup):
 
 
 @pytest.fixture
-def app_for(cleanup):
+def app_for(cleanup, monkeypatch):
     """The application, with no training in the background."""
+    monkeypatch.setattr(BackgroundTrainer, "start", lambda trainer: None)
 
     def create(folder, **options):
-        return create_app(cleanup.enter_context(closing(Workplace(folder, encoder="none", train=False, **options))))
+        return create_app(cleanup.enter_context(closing(Workplace(folder, encoder="none", **options))))
 
     return create
 

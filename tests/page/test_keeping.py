@@ -281,7 +281,7 @@ def test_a_correction_outlasts_a_renaming(tab):
 def test_a_correction_follows_its_own_label_into_a_merge_and_out_of_it(tab):
     tab.press("2 Enter")
     tab.saved()
-    tab.project.add_labels(["PLACE"])
+    tab.project.add(labels=["PLACE"])
     merge = tab.project.rename_label("LOC", "PLACE")
     tab.shows("Mira Oske:PLACE", "Tarnwick:PER")
     tab.press("u")

@@ -152,7 +152,7 @@ def test_answers_kept_by_another_tool(project):
     project.imports.put_answer("tool:2", Record(text, [Span(0, 8, "PER")]))
     assert (project.status().documents, project.status().answers) == (5, 2)
     assert project.documents.get(5).spans == [Span(0, 8, "PER")]
-    assert project.answers.withdraw(["tool:2", "tool:7"]) == 1
+    assert project.undo(key="tool:2") and not project.undo(key="tool:7")
     assert project.documents.get(5).spans == [Span(0, 3, "PER")]
     assert project.answers.keys("tool:") == ["tool:1"]
 

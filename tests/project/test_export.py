@@ -3,7 +3,7 @@ import json
 import pytest
 
 from fewtag import FewtagError, Span, formats
-from fewtag.project.views import Exported
+from fewtag.project.exports import Exported
 
 
 @pytest.fixture

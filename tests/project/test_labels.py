@@ -30,7 +30,7 @@ def test_undo_takes_back_each_rename_and_merge_and_no_answer(marked, steps):
 def test_undoing_a_merge_leaves_later_answers_and_needs_the_name_to_be_free(marked):
     merge = marked.rename_label("LOC", "ORG")
     marked.answers.add(2, [], [Span(0, 8, "ORG")])
-    marked.add_labels(["LOC"])
+    marked.add(labels=["LOC"])
     with pytest.raises(FewtagError, match="Rename that one first"):
         marked.undo(merge)
     marked.rename_label("LOC", "TOWN")

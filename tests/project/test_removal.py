@@ -4,8 +4,8 @@ from typer.testing import CliRunner
 import fewtag
 from fewtag import FewtagError, Project, Record, Span
 from fewtag.cli import app
+from fewtag.project.removal import Removal
 from fewtag.project.store import Store
-from fewtag.project.views import Removal
 
 SECRET = {"id": "letter-17", "sender": "Zebulon", "text": "Mira Holt saw Quixby Vantongeren in Saltby. " * 200}
 

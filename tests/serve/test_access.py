@@ -99,7 +99,7 @@ def test_no_page_loads_from_the_network():
 
 def test_a_port_in_use_is_explained():
     with access.listen("127.0.0.1", 0) as first, pytest.raises(FewtagError, match=r"is in use.*--port"):
-        access.run(access.create_app("test"), "127.0.0.1", first.connection.getsockname()[1])
+        access.listen("127.0.0.1", first.connection.getsockname()[1]).__enter__()
 
 
 def test_an_app_without_a_secret_stays_on_loopback():

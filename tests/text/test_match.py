@@ -1,6 +1,7 @@
 import json
 import logging
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
@@ -44,3 +45,12 @@ def test_the_term_list_is_not_overwritten(tmp_path):
     with pytest.raises(FewtagError):
         fewtag.match([Record("Tarnwick")], terms, terms)
     assert terms.read_text() == "Tarnwick,LOC\n"
+
+
+def test_a_unit_matches_right_after_its_number():
+    text = "In the 1990s she took 5mg, then 2.5mL. B12mg is 3 mg. Zorva 10mg won the 3M prize."
+    terms = {"UNIT": ["mg", "mL", "s", "M"], "DRUG": ["Zorva 10 mg"]}
+    given = fewtag.Record("5mg", tokens=np.array([[0, 3]], np.int32))
+    found, unsplit = fewtag.match([fewtag.Record(text), given], terms)
+    assert [text[span.start - 1 : span.end] for span in found.spans] == ["5mg", "5mL", " mg", " Zorva 10mg"]
+    assert unsplit.spans == []

@@ -142,7 +142,9 @@ def test_an_unquoted_comma_makes_neither_a_header_nor_a_label(content, read):
         read(content)
 
 
-def test_a_comma_is_part_of_an_inverted_name_and_of_a_numbered_synonym(read):
+def test_a_comma_is_part_of_an_inverted_name_a_place_and_a_numbered_synonym(read):
+    assert read('term,label,synonyms\nTarnwick,LOC,"Tarnwick, Kent"\n')[1].text == "Tarnwick, Kent"
+    assert read('term,label,synonyms\nTarnwick,LOC,"Tarnwick, Tarn, Wick"\n')[-1].text == "Wick"
     assert read('term,label,synonyms\nMira Holt,PER,"Holt, Mira"\n')[1].text == "Holt, Mira"
     assert read('term,label,Synonym 1,Synonym 2\nTarn,LOC,"Tarnwick, Kent",T\n')[1].text == "Tarnwick, Kent"
 
@@ -175,7 +177,7 @@ def test_pattern_files(read, caplog):
         terms = read("".join(json.dumps(row) + "\n" for row in rows), "patterns.jsonl")
     assert [term.text for term in terms] == ["Tarnwick", "velmora labs", "velmora", "vel labs", "vel", r"E\d+"]
     assert (terms[0].id, terms[-1].regex) == ("Q1", True)
-    assert "left out 1 pattern(s)" in caplog.text
+    assert "(write a regular expression): 1 (" in caplog.text
     assert read(json.dumps(rows, indent=1), "patterns.json") == terms
     assert pairs(read('{"PER": ["Mira"], "LOC": ["Olvenna", "Tarnwick"]}', "terms.json")) == THREE
     with pytest.raises(InputError, match="line 2"):

@@ -3,7 +3,6 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from pathlib import Path
 
 from fewtag import formats, outputs
@@ -63,9 +62,7 @@ def terms(
 
     rows = []
     if lexicon is not None or tagger is not None:
-        corpus = (tagger.tokenize if tagger else tokenize)(
-            [replace(record, spans=None, review=None) for record in records]
-        )
+        corpus = (tagger.tokenize if tagger else tokenize)([record.unlabelled() for record in records])
         if not len(corpus):
             raise FewtagError("The input has no text to look for terms in.")
         rows = audit.audit(corpus, lexicon, tagger, min_count=min_count)

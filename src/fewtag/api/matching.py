@@ -37,8 +37,7 @@ def _matched(lexicon: Lexicon, records: Iterable[Record]) -> Iterator[Record]:
     counts: Counter[str] = Counter()
     with progress.task("Matching documents") as advance:
         for batch in tokenize.batches(records):
-            # The input's own spans go first, or they would split tokens and join sentences.
-            copies = [Record(old.text, None, None, "term", old.meta, old.tokens, old.sentence_ends) for old in batch]
+            copies = [record.unlabelled("term") for record in batch]
             for record, spans in zip(copies, lexicon.annotate(tokenize.tokenize(copies)), strict=True):
                 record.spans = spans
             counts.update(span.label for record in copies for span in record.spans or ())

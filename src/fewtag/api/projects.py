@@ -1,7 +1,5 @@
 """The commands that work on a project. Each takes its folder; `Project` has everything else."""
 
-from __future__ import annotations
-
 import logging
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -15,7 +13,11 @@ from fewtag.integrations.llm import Labeller, LanguageModel, Report
 from fewtag.learning.settings import Settings
 from fewtag.lexicon import TermSource
 from fewtag.project import OWNER, Project
-from fewtag.project.views import Action, Evaluation, Removal, Status, Stored
+from fewtag.project.evaluation import Evaluation
+from fewtag.project.imports import Stored
+from fewtag.project.removal import Removal
+from fewtag.project.status import Status
+from fewtag.project.store.log import Action
 from fewtag.text.records import Record
 
 Folder = str | Path | Project

@@ -1,7 +1,5 @@
 """`fewtag simulate`."""
 
-from __future__ import annotations
-
 import logging
 import re
 from collections.abc import Iterable

@@ -1,7 +1,6 @@
 """`fewtag tag`."""
 
 import logging
-import os
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager, nullcontext
 from functools import partial
@@ -57,7 +56,7 @@ def tag(  # type: ignore[misc]
     if engine == "ray":
         from fewtag.integrations import ray_engine
 
-        job = ray_engine.Job(tagger, inputs, _paths_on_disk(inputs), options, address, min_score)
+        job = ray_engine.Job(tagger, inputs, formats.paths_in(inputs), options, address, min_score)
         if output is not None and ray_engine.is_folder(output, name):
             job.write_folder(Path(output), name)
             return None
@@ -86,14 +85,6 @@ def _recall(tagger: Tagger, min_score: float) -> str:
     return "This model's recall has not been measured. Training from a project with a test sample measures it."
 
 
-def _paths_on_disk(inputs: Inputs) -> list[Path] | None:
-    """Return the inputs, if they are all files and folders, which unlike pipes and iterators can be read twice."""
-    sources = inputs if isinstance(inputs, list | tuple) else [inputs]
-    paths = [Path(source) for source in sources if isinstance(source, str | Path) and str(source) != "-"]
-    lasting = [path for path in paths if os.path.isfile(path) or os.path.isdir(path)]  # noqa: PTH112, PTH113 - never raise
-    return lasting if len(lasting) == len(sources) else None
-
-
 def _read_with_progress(inputs: Inputs, options: formats.ReadOptions) -> Generator[Record, None, None]:
     with progress.task("Tagging", formats.size_of(inputs)) as advance:
         yield from formats.read(inputs, options, advance)
@@ -103,7 +94,7 @@ def _slowly_tagged(
     tagger: Tagger, min_score: float, inputs: Inputs, options: formats.ReadOptions
 ) -> Generator[Record, None, None]:
     """Beside an encoder, reading is free: a first pass gives the expected time, and finds bad input before the wait."""
-    words = None if _paths_on_disk(inputs) is None else _count_words(inputs, options)
+    words = None if formats.paths_in(inputs) is None else _count_words(inputs, options)
     pace = tagger.seconds_per_word()
     if words is None:
         logger.info("Tagging at about %s words a second.", f"{1 / pace:,.0f}")

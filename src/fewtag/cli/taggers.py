@@ -165,7 +165,8 @@ def terms(
         if name not in wanted or not line:
             raise BadParameter(f"{each!r} must be LABEL=TEXT, for one of --labels.", param_hint="--guidance")
         wanted[name] = line
-    fewtag.terms(**given | {"labels": wanted, "shown": shown or ()})
+    given.update(labels=wanted, shown=shown or ())
+    fewtag.terms(**given)
 
 
 @app.command()

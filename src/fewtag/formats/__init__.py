@@ -2,10 +2,9 @@
 
 from fewtag.formats import html, jsonl, tables
 from fewtag.formats.options import ReadOptions, text_only
-from fewtag.formats.preview import Preview, preview
-from fewtag.formats.reading import Inputs, Source, read, read_with_places, size_of, sources_in
+from fewtag.formats.reading import Inputs, Reader, Source, paths_in, read, read_with_places, size_of, sources_in
 from fewtag.formats.writing import can_say_unknown, format_for, write
 from fewtag.outputs import check_output
 
-__all__ = ["Inputs", "Preview", "ReadOptions", "Source", "html", "jsonl", "preview", "read", "read_with_places"]
-__all__ += ["can_say_unknown", "check_output", "format_for", "size_of", "sources_in", "tables", "text_only", "write"]
+__all__ = ["Inputs", "ReadOptions", "Reader", "Source", "paths_in", "read", "read_with_places", "size_of", "sources_in"]
+__all__ += ["can_say_unknown", "check_output", "format_for", "html", "jsonl", "tables", "text_only", "write"]

@@ -48,9 +48,7 @@ def read(stream: Stream, file: File, empty_is_judged: bool, changes: Changes) ->
             pieces += [Span(start, end, label) for start, end in ranges]
             quotes += _quotes(match["quote"], [end - start for start, end in ranges])
         elif match or _OTHER_KIND.match(line):
-            changes.note(
-                "Lines left out that are not entities (relations, events and their triggers, attributes, notes)"
-            )
+            changes.note("Lines left out that are not entities (relations, events, triggers, attributes, notes)")
         elif re.match(r"T\d", line) or (line.strip() and not found):
             raise changes.error(f"An entity line looks like 'T1<TAB>PER 0 3<TAB>Ada', not {shown(line)}.")
         elif line.strip():

@@ -46,9 +46,8 @@ def parse(
 ) -> Record:
     record, name = Record(fields.text_of(source, text_field, changes)), span_field(source)
     items = source[name] if name else []
-    if items or (
-        name and (empty_is_judged or source.get("judged") is True or source.get("origin") in ("term", "model"))
-    ):
+    judged = empty_is_judged or source.get("judged") is True or source.get("origin") in ("term", "model")
+    if items or (name and judged):
         quotes = [item.get("text") if isinstance(item, dict) else None for item in items]
         record.spans = placer.place(record.text, given_spans(items, changes), quotes)
     elif name:

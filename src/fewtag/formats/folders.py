@@ -14,7 +14,7 @@ from fewtag.errors import InputError
 from fewtag.formats import names
 from fewtag.formats.streams import Stream, library_errors
 
-_BY_PRODUCTS = ("__MACOSX", "Thumbs.db", "desktop.ini", "annotation.conf", "visual.conf", "tools.conf")
+_BY_PRODUCTS = ("__macosx", "thumbs.db", "desktop.ini", "annotation.conf", "visual.conf", "tools.conf")
 _READ_ENDINGS = {ending for ending, name in names.BY_SUFFIX.items() if name != "html"} | {"", ".zip"}
 _READ_ENDINGS |= {".train", ".dev", ".test", ".testa", ".testb"}
 
@@ -49,7 +49,7 @@ def in_folder(folder: Path, changes: Changes) -> list[File]:
 
     paths = {}
     for parent, folders, files in os.walk(folder, onerror=refuse):
-        folders[:] = [name for name in folders if not _is_by_product(name)]
+        folders[:] = [name for name in folders if not is_by_product(name)]
         for path in (Path(parent, name) for name in [*files, *folders]):
             if path.is_file():
                 paths[path.relative_to(folder).as_posix()] = path
@@ -73,7 +73,7 @@ def _readable(container: str, paths: Mapping[str, Path | zipfile.Path], changes:
     for name in sorted(paths, key=lambda name: (re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name)):
         suffix = PurePosixPath(name.lower().removesuffix(".gz")).suffix
         accompanies = suffix == names.SIDE_SUFFIX or (suffix == ".txt" and f"{name[:-4]}.ann" in paths)
-        if not accompanies and not any(map(_is_by_product, name.split("/"))):
+        if not accompanies and not any(map(is_by_product, name.split("/"))):
             changes.enter(f"{container}/{name}")
             if suffix in _READ_ENDINGS:
                 files.append(File(changes.place, paths[name], printable(name)))
@@ -84,5 +84,5 @@ def _readable(container: str, paths: Mapping[str, Path | zipfile.Path], changes:
     return files
 
 
-def _is_by_product(name: str) -> bool:
-    return name in _BY_PRODUCTS or (name.startswith((".", "~$")) and name not in (".", ".."))
+def is_by_product(name: str) -> bool:
+    return name.lower() in _BY_PRODUCTS or (name.startswith((".", "~$")) and name not in (".", ".."))

@@ -6,7 +6,7 @@ from html import escape
 from typing import IO
 
 from fewtag.formats import schemes
-from fewtag.text import spans
+from fewtag.text.judgement import Judgement
 from fewtag.text.records import Record
 
 _TOP = """<!doctype html>
@@ -28,7 +28,7 @@ def highlight(record: Record) -> str:
     pieces = [(span.start, span.end, span) for span in record.spans or ()]
     gaps = []
     if record.spans is not None and record.review is not None:
-        known = spans.merged([*record.review, *((span.start, span.end) for span in record.spans)])
+        known = Judgement.of(record.review, record.spans).ranges
         gaps = [(start, end, None) for start, end in schemes.judged_around(known, len(record.text))]
     parts, at = ['<div dir="auto" style="white-space:pre-wrap;overflow-wrap:anywhere">'], 0
     for start, end, span in sorted([*pieces, *gaps], key=lambda piece: piece[0]):

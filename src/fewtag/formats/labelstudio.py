@@ -22,12 +22,8 @@ def recognises(source: Mapping[str, Any]) -> bool:
 
 def flat_fields(source: Mapping[str, Any]) -> list[str]:
     """Return where JSON-MIN and CSV keep the spans: under the name of each <Labels> tag."""
-    lists = ((name, value) for name, value in source.items() if type(value) is list)
-    return [
-        name
-        for name, value in lists
-        if any(type(each) is dict and {"start", "labels"} <= each.keys() for each in value)
-    ]
+    lists = (name for name in source if type(source[name]) is list)
+    return [name for name in lists if any(type(x) is dict and {"start", "labels"} <= x.keys() for x in source[name])]
 
 
 def latest_rows(rows: Iterable[tuple[Any, Any]], changes: Changes) -> Iterator[tuple[Any, Any]]:
@@ -124,11 +120,8 @@ def _text_field(data: Mapping[str, Any], target: str, results: _Results, wanted:
         for result in results[:1]:
             start, quote = result["value"].get("start"), _quote(result)
             holding = [name for name in texts if quote in data[name]]
-            exact = [
-                name
-                for name in holding
-                if type(start) is int and abs(start) < 2**31 and data[name].startswith(quote, start)
-            ]
+            placed = type(start) is int and abs(start) < 2**31
+            exact = [name for name in holding if placed and data[name].startswith(quote, start)]
             texts = exact or holding or texts
         for name in (target, "text", "$undefined$"):
             if name in texts:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 @dataclass(frozen=True)
 class ReadOptions:
     format: str | None = None
-    """None recognises each file by its content."""
+    """With None, the reader recognises each file by its content."""
     text_column: str | None = None
     lines: bool = False
     """Each line of a text file is a document."""

@@ -91,11 +91,8 @@ def _located(span: dict[str, Any], tokens: list[dict[str, Any]]) -> dict[str, An
 def _offsets(text: str, tokens: list[dict[str, Any]]) -> np.ndarray | None:
     """Return None unless the tokens are the words of the text."""
     words = [word for token in tokens if isinstance(word := token.get("text"), str) and word.strip()]
-    return (
-        given_tokens.aligned(text, words)
-        if words and "".join("".join(words).split()) == "".join(text.split())
-        else None
-    )
+    same = words and "".join("".join(words).split()) == "".join(text.split())
+    return given_tokens.aligned(text, words) if same else None
 
 
 def to_dicts(records: Iterable[Record], changes: Changes) -> Iterator[dict[str, Any]]:

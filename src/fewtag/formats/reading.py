@@ -8,7 +8,6 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
-from fewtag import progress
 from fewtag.changes import Changes, shown
 from fewtag.errors import InputError
 from fewtag.formats import (
@@ -30,6 +29,7 @@ from fewtag.formats.limits import TOO_DEEP
 from fewtag.formats.options import ReadOptions
 from fewtag.formats.streams import Stream, damage_named, open_zip
 from fewtag.formats.unknown_layouts import check_texts
+from fewtag.progress import Advance
 from fewtag.text.records import BLIND, Record
 
 Source = str | Path | Record | dict[str, Any]
@@ -38,9 +38,7 @@ Inputs = Source | Iterable[Source]
 _PROSE = re.compile(r"(?: [^ /\\]+){3}|[。！？]|\w[.!?]$")
 
 
-def read(
-    inputs: Inputs, options: ReadOptions | None = None, advance: progress.Advance | None = None
-) -> Iterator[Record]:
+def read(inputs: Inputs, options: ReadOptions | None = None, advance: Advance | None = None) -> Iterator[Record]:
     """Stream the records of `inputs`, and log at the end whatever had to be changed.
 
     A string is a path, and "-" is standard input. `advance` is told of the bytes read.
@@ -73,22 +71,29 @@ def _are_sentences(sources: list[Any]) -> bool:
     return 2 * len(prose) > max(2, len(sources)) and not any(map(os.path.exists, strings))
 
 
+def paths_in(inputs: Inputs) -> list[Path] | None:
+    """Return the inputs if they are all files and folders, which unlike pipes and iterators can be read twice."""
+    sources = inputs if isinstance(inputs, list | tuple) else [inputs]
+    paths = [Path(source) for source in sources if isinstance(source, str | os.PathLike) and str(source) != "-"]
+    lasting = [path for path in paths if os.path.isfile(path) or os.path.isdir(path)]  # noqa: PTH112, PTH113 - never raise
+    return lasting if len(lasting) == len(sources) else None
+
+
 def size_of(inputs: Inputs) -> int | None:
     """Return the bytes that `read` will tell `advance` of, where that is known."""
-    sources = inputs if isinstance(inputs, list | tuple) else [inputs]
-    paths = [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
-    files = (file for path in paths for file in (path.rglob("*") if os.path.isdir(path) else [path]))  # noqa: PTH112
-    return sum(file.stat().st_size for file in files if os.path.isfile(file)) or None  # noqa: PTH113 - never raises
+    files = (file for path in paths_in(inputs) or () for file in (path.rglob("*") if path.is_dir() else [path]))
+    return sum(file.stat().st_size for file in files if file.is_file()) or None
 
 
-def _unlabelled(record: Record) -> Record:
-    record.spans, record.review, record.origin = None, None, "person"
-    record.meta.pop(BLIND, None)  # Whatever is made of a test question's text is no blind answer to it.
+def _text_alone(record: Record) -> Record:
+    record = record.unlabelled()
+    if BLIND in record.meta:  # Whatever a program makes of a test question is no blind answer to it.
+        record.meta = {name: value for name, value in record.meta.items() if name != BLIND}
     return record
 
 
 class Reader:
-    def __init__(self, options: ReadOptions | None, advance: progress.Advance | None = None) -> None:
+    def __init__(self, options: ReadOptions | None, advance: Advance | None = None) -> None:
         options = options or ReadOptions()
         self.options = replace(options, format=options.format and names.resolve(options.format, names.READABLE))
         self.advance = advance or (lambda amount: None)
@@ -96,12 +101,13 @@ class Reader:
 
     def records(self, inputs: Inputs) -> Iterator[Record]:
         for are_paths, group in groupby(sources_in(inputs), key=lambda source: isinstance(source, str | os.PathLike)):
-            if are_paths:
-                for file in self._files([Path(path) for path in group]):
-                    yield from map(_unlabelled, self._file(file)) if self.options.text_only else self._file(file)
-            else:
-                yield from self._objects(group)
+            found = self._paths(group) if are_paths else self._objects(group)  # noqa: B031 - only one of them runs
+            yield from map(_text_alone, found) if self.options.text_only else found
         self.changes.report()
+
+    def _paths(self, paths: Iterable[Any]) -> Iterator[Record]:
+        for file in self._files([Path(path) for path in paths]):
+            yield from self._file(file)
 
     def _objects(self, sources: Iterable[Any]) -> Iterator[Record]:
         self.changes.enter(None, "record")
@@ -159,9 +165,7 @@ class Reader:
                 records = columns.parse(stream.sample_lines(), stream.blocks(), options, changes)
                 if options.text_only or (mark := file.beside(Path(file.name).suffix + names.SIDE_SUFFIX)) is None:
                     return records
-                changes.note(
-                    "Files read as a program's output (once a person has checked one, remove its .fewtag file)"
-                )
+                changes.note("Files read as a program's output (once a person has checked one, remove its .fewtag)")
                 return (record.credited_to("term" if mark.strip() == "term" else "model") for record in records)
             case "txt":
                 return self._plain(stream, file)

@@ -2,7 +2,6 @@
 
 import codecs
 import csv
-import io
 import logging
 import re
 from collections import Counter
@@ -132,11 +131,8 @@ def write_table(table: Iterable[Sequence[object]], file: IO[bytes], kind: str, m
         workbooks.write(table, file)
         return
     file.write("\ufeff".encode() * marked)
-    remaining = iter(table)
-    while batch := list(islice(remaining, 1000)):
-        text = io.StringIO()
-        csv.writer(text, delimiter="\t" if kind == "tsv" else comma).writerows(map(_guarded, batch))
-        file.write(text.getvalue().encode(errors="replace"))
+    text = codecs.getwriter("utf-8")(file, "replace")
+    csv.writer(text, delimiter="\t" if kind == "tsv" else comma).writerows(map(_guarded, table))
 
 
 def _guarded(row: Sequence[object]) -> list[object]:

@@ -1,7 +1,8 @@
 """Records to any format."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO
@@ -20,11 +21,12 @@ from fewtag.formats import (
     labelstudio,
     names,
     parquet,
-    passages,
     prodigy,
     table_writer,
     tables,
 )
+from fewtag.text.judgement import Judgement
+from fewtag.text.pieces import part_of
 from fewtag.text.records import Record
 
 _ALL_OR_NOTHING = {"conll", "doccano", "labelstudio", "prodigy", "huggingface", "gliner", "brat"}
@@ -68,7 +70,7 @@ def write(records: Iterable[Record], output: str | Path | None, to: str | None =
     if piped and (name == "brat" or (name in _BINARY and sys.stdout.isatty())):
         raise FewtagError(f"{name} output cannot be printed. Say where to write it with -o.")
     if name in _ALL_OR_NOTHING:
-        records = passages.judged_passages(records, changes)
+        records = _judged_passages(records, changes)
     if name == "brat":
         brat.write(records, Path(str(output)), changes)
     elif name == "conll":
@@ -106,3 +108,23 @@ def _write(records: Iterable[Record], file: IO[bytes], name: str, origins: bool,
             html.write(records, file)
         case "txt":
             file.writelines((record.text.removesuffix("\n") + "\n").encode() for record in records)
+
+
+def _judged_passages(records: Iterable[Record], changes: Changes) -> Iterator[Record]:
+    """Yield each record or, in place of a partly judged one, its judged passages as records of their own."""
+    for record in records:
+        if record.spans is None or record.review is None:
+            yield record
+            continue
+        judged = Judgement.of(record.review, [])
+        kept = [span for span in record.spans if judged.overlaps(span.start, span.end)]
+        judgement = Judgement.of(record.review, kept)
+        if (ranges := judgement.review(record.text)) is None or not record.text.strip():
+            yield replace(record, review=None)
+            continue
+        changes.note("Partly judged documents cut down to their judged passages, as this format cannot say unknown")
+        for start, end in ranges:
+            if record.text[start:end].strip():
+                yield replace(part_of(record, start, end), spans=judgement.within(start, end).spans)
+        if lost := len(record.spans) - len(kept):
+            changes.note("Spans left out because the text around them was not judged", lost)

@@ -13,10 +13,11 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from itertools import chain, islice
-from multiprocessing.connection import Connection, wait
-from typing import cast
+from multiprocessing.connection import Connection
+from queue import SimpleQueue
+from typing import TypeVar
 
 import numba
 from threadpoolctl import threadpool_limits
@@ -28,6 +29,7 @@ from fewtag.kernels import thread_count
 from fewtag.text import tokenize
 from fewtag.text.records import Record
 
+Result = TypeVar("Result")
 TagBatch = Callable[[list[Record]], list[Record]]
 """This is `Tagger.tag_batch` with its settings."""
 
@@ -38,14 +40,20 @@ _KILLED = "A tagging process was killed, perhaps for lack of memory. Run again w
 
 
 def tagged_records(tag: TagBatch, records: Iterable[Record]) -> Generator[Record, None, None]:
-    waiting: deque[Future[list[Record]]] = deque()
+    for tagged in _in_order(tag, tokenize.batches(records, BATCH_CHARACTERS)):
+        yield from tagged
+
+
+def _in_order(work: Callable[[list[Record]], Result], batches: Iterable[list[Record]]) -> Iterator[Result]:
+    """Map on threads. Unlike `Executor.map`, this reads only a little ahead."""
+    waiting: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(thread_count()) as pool:
-        for batch in tokenize.batches(records, BATCH_CHARACTERS):
-            waiting.append(pool.submit(tag, batch))
-            if len(waiting) > thread_count():
-                yield from waiting.popleft().result()
+        for batch in batches:
+            waiting.append(pool.submit(work, batch))
+            while waiting and (waiting[0].done() or len(waiting) > 2 * thread_count()):
+                yield waiting.popleft().result()
         while waiting:
-            yield from waiting.popleft().result()
+            yield waiting.popleft().result()
 
 
 def can_fork() -> bool:
@@ -57,43 +65,40 @@ def can_fork() -> bool:
 def tagged_lines(tag: TagBatch, records: Iterable[Record]) -> Generator[bytes, None, None]:
     """Yield JSON Lines, a batch at a time, from forked processes."""
     batches = tokenize.batches(records, BATCH_CHARACTERS)
-    opening = list(islice(batches, 2))
-    if len(opening) < 2 or thread_count() == 1:
+    opening = list(islice(batches, thread_count()))
+    if len(opening) < 2:
         yield from (_lines(tag, batch) for batch in chain(opening, batches))
         return
     # Loaded once here, the kernels are shared by all the children. Given tokens take other kernels than raw text.
     size = _WARM_UP_CHARACTERS
     tag([record if len(record.text) <= size else Record(record.text[:size]) for record in opening[0][:10]])
-    workers: list[_Worker] = []
-    try:
-        # Limited only in each child, BLAS would first start its threads again there, and they spin.
-        with threadpool_limits(1, "blas"):
-            yield from _shared_out(tag, map(Parcel, chain(opening, batches)), workers)
-    finally:
-        for worker in workers:
-            worker.stop()
+    idle, pipes = SimpleQueue[Connection](), list[Connection]()
 
+    def remotely(batch: list[Record]) -> bytes:
+        pipe = idle.get()
+        try:
+            pipe.send(Parcel(batch))
+            result = pipe.recv()
+        except (EOFError, OSError) as error:
+            raise FewtagError(_KILLED) from error
+        finally:
+            idle.put(pipe)
+        if isinstance(result, Exception):
+            raise result
+        return result
 
-def _shared_out(tag: TagBatch, parcels: Iterable[Parcel], workers: list["_Worker"]) -> Iterator[bytes]:
-    """Each parcel goes to whichever worker is free first, unless too many results already wait for an earlier one."""
-    results: deque[_Worker | bytes] = deque()  # In order. A worker stands for the result that it still owes.
-    for parcel in parcels:
-        if len(workers) < thread_count():
-            workers.append(worker := _Worker(tag, workers))
-        else:
-            worker = _first_done(workers) if len(results) < 2 * len(workers) else cast(_Worker, results[0])
-            results[results.index(worker)] = worker.result()
-        worker.give(parcel)
-        results.append(worker)
-        while isinstance(results[0], bytes):
-            yield cast(bytes, results.popleft())
-    for result in results:
-        yield result if isinstance(result, bytes) else result.result()
-
-
-def _first_done(workers: list["_Worker"]) -> "_Worker":
-    ready = wait([worker.pipe for worker in workers])
-    return next(worker for worker in workers if worker.pipe in ready)
+    # Limited only in each child, BLAS would first start its threads again there, and they spin.
+    with threadpool_limits(1, "blas"), ExitStack() as stack:
+        for _ in opening:
+            pipe, far_end = multiprocessing.Pipe()
+            pipes.append(stack.enter_context(pipe))
+            worker = multiprocessing.get_context("fork").Process(target=_work, args=(tag, far_end, pipes), daemon=True)
+            with far_end:
+                worker.start()
+            stack.callback(worker.join)
+            stack.callback(worker.kill)
+            idle.put(pipe)
+        yield from _in_order(remotely, chain(opening, batches))
 
 
 def settle_worker(forked: bool = False) -> None:
@@ -104,41 +109,11 @@ def settle_worker(forked: bool = False) -> None:
     gc.freeze()
 
 
-class _Worker:
+def _work(tag: TagBatch, pipe: Connection, parents_ends: list[Connection]) -> None:
     """Each worker has a pipe of its own, so that either side sees at once when the other dies.
 
-    ProcessPoolExecutor shares one pipe: it hangs if a child dies while sending, and children outlive a killed parent.
+    The pools of the standard library and of loky share one pipe, and their children outlive a killed parent.
     """
-
-    def __init__(self, tag: TagBatch, others: Iterable["_Worker"]) -> None:
-        self.pipe, far_end = multiprocessing.Pipe()
-        near_ends = [self.pipe, *(other.pipe for other in others)]
-        self._process = multiprocessing.get_context("fork").Process(
-            target=_work, args=(tag, far_end, near_ends), daemon=True
-        )
-        with far_end:
-            self._process.start()
-
-    def give(self, parcel: Parcel) -> None:
-        with suppress(ConnectionError):  # `result` reports it.
-            self.pipe.send(parcel)
-
-    def result(self) -> bytes:
-        try:
-            result = self.pipe.recv()
-        except (EOFError, OSError) as error:
-            raise FewtagError(_KILLED) from error
-        if isinstance(result, Exception):
-            raise result
-        return result
-
-    def stop(self) -> None:
-        self._process.kill()
-        self._process.join()
-        self.pipe.close()
-
-
-def _work(tag: TagBatch, pipe: Connection, parents_ends: list[Connection]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent answers it.
     settle_worker(forked=True)
     for end in parents_ends:

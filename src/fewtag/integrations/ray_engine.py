@@ -5,7 +5,6 @@ second run writes the same file as the first, so no document is lost or doubled.
 """
 
 import logging
-import logging.handlers
 import pickle
 import sys
 from collections.abc import Generator, Iterator
@@ -31,7 +30,7 @@ PIECE_CHARACTERS = 4_000_000
 _FOLDER_FORMATS = ("jsonl", "parquet")
 _CPUS_PER_READER = 4
 
-_log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -103,7 +102,7 @@ class Job:
                             if piece.error is not None:
                                 raise piece.error
                             for warning in piece.warnings:
-                                _log.warning("%s", warning)
+                                logger.warning("%s", warning)
                             advance(piece.documents)
                             yield piece
             except ray.exceptions.RayError as error:
@@ -172,18 +171,15 @@ def _not_shared(path: Path) -> InputError:
 
 def _read(options: formats.ReadOptions, size: int, groups: pyarrow.Table) -> Iterator[pyarrow.Table]:
     for group in groups.to_pylist():
-        last, heard = _Piece("end"), logging.handlers.BufferingHandler(sys.maxsize)
-        changes.logger.addHandler(heard)
+        last = _Piece("end")
         try:
             if unseen := [path for path in map(Path, group["paths"]) if not path.exists()]:
                 raise _not_shared(unseen[0])
-            for index, batch in enumerate(tokenize.batches(formats.read(group["paths"], options), size)):
-                yield _Piece(_name(group["number"], index), Parcel(batch)).block()
+            with changes.collected_messages() as last.warnings:
+                for index, batch in enumerate(tokenize.batches(formats.read(group["paths"], options), size)):
+                    yield _Piece(_name(group["number"], index), Parcel(batch)).block()
         except (FewtagError, OSError) as error:
             last.error = error
-        finally:
-            changes.logger.removeHandler(heard)
-        last.warnings = [message.getMessage() for message in heard.buffer]
         yield last.block()
 
 

@@ -1,9 +1,12 @@
-"""Where a word begins and ends in the scripts whose tokens are single characters."""
+"""Where a word begins and ends where tokens do not show it: in scripts cut into characters, and in "5mg"."""
 
 import unicodedata
 from functools import lru_cache
 
+import numpy as np
 import regex
+
+from fewtag.text.corpus import Corpus
 
 _KOREAN_ENDINGS = """
     이 가 은 는 을 를 의 에 도 만 와 과 로 으로 에서 서부터 에게 에게서 한테 한테서 께 께서 더러 보다 처럼 같이
@@ -19,6 +22,7 @@ _HANGUL_RUN = regex.compile(r"\p{Hangul}{1,30}")
 _KATAKANA = r"[\p{Katakana}ーｰﾞﾟ\u3099\u309a]"
 _INSIDE_KATAKANA = regex.compile(rf"(?<={_KATAKANA}){_KATAKANA}")
 _INSIDE_KOREAN = regex.compile(r"(?<=[\p{Hangul}\p{Latin}\d])\p{Hangul}")
+_NUMBER_AND_UNIT = regex.compile(r"\d[\d.,]*(\p{L}+)")
 
 
 def is_whole(text: str, start: int, end: int) -> bool:
@@ -32,3 +36,22 @@ def is_whole(text: str, start: int, end: int) -> bool:
 @lru_cache(maxsize=1 << 14)
 def _is_korean_tail(syllables: str) -> bool:
     return _KOREAN_TAIL.fullmatch(unicodedata.normalize("NFC", syllables)) is not None
+
+
+def with_units_apart(corpus: Corpus, units: set[str]) -> Corpus:
+    """Split each token such as "5mg" that ends in one of the units, unless the input gave that token."""
+    found = map(_NUMBER_AND_UNIT.fullmatch, corpus.vocabulary if units else ())
+    lengths = np.array([len(each[1]) if each and each[1] in units else 0 for each in found], np.int64)
+    if not lengths.any():
+        return corpus
+    tokens = np.flatnonzero(lengths[corpus.word_ids])
+    tokens = tokens[np.array([record.tokens is None for record in corpus.records])[corpus.record_of(tokens)]]
+    glued, which = np.unique(corpus.word_ids[tokens], return_inverse=True)
+    words = [(corpus.vocabulary[word], lengths[word]) for word in glued.tolist()]
+    vocabulary = corpus.vocabulary + [part for word, length in words for part in (word[:-length], word[-length:])]
+    numbers, cuts = len(corpus.vocabulary) + 2 * which, corpus.ends[tokens] - lengths[glued][which]
+    word_ids = np.insert(corpus.word_ids, tokens, numbers)
+    word_ids[tokens + np.arange(len(tokens)) + 1] = numbers + 1
+    edges = np.insert(corpus.starts, tokens + 1, cuts), np.insert(corpus.ends, tokens, cuts)
+    bounds = (each + tokens.searchsorted(each) for each in (corpus.sentence_bounds, corpus.record_bounds))
+    return Corpus(corpus.records, vocabulary, word_ids, *edges, *bounds)

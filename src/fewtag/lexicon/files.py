@@ -10,7 +10,7 @@ from pathlib import Path
 import regex
 
 from fewtag.errors import InputError
-from fewtag.formats import ReadOptions, streams, tables
+from fewtag.formats import ReadOptions, folders, streams, tables
 from fewtag.lexicon import layouts, pattern_files, table_files
 from fewtag.lexicon.folding import fold
 from fewtag.lexicon.headings import is_code, looks_like_label
@@ -50,7 +50,7 @@ def headings(path: Path) -> list[str]:
 def _from_folder(path: Path, options: ReadOptions | None) -> list[Term]:
     terms = []
     for file in sorted(path.iterdir()):
-        if file.name.startswith((".", "~$")) or file.name.lower() in {"thumbs.db", "desktop.ini", "__macosx"}:
+        if folders.is_by_product(file.name):
             continue
         if file.is_dir() or file.suffix.lower() not in _LIST_SUFFIXES or file.stem.lower() in {"readme", "license"}:
             logger.warning("%s is left out: the lists in a folder are files named LABEL.txt.", file)

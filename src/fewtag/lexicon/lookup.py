@@ -18,12 +18,14 @@ from fewtag.lexicon.folding import fold_all
 from fewtag.lexicon.terms import NOT_ENTITY, Term
 from fewtag.text.bio import character_spans
 from fewtag.text.corpus import Corpus, TokenSpans
+from fewtag.text.judgement import spans_in
 from fewtag.text.records import Span
 
 if TYPE_CHECKING:
     from fewtag.lexicon.search import SortedKeys
 
 _BLANK_LINE = regex.compile(r"\n\s*\n|\r\s*\r|[\f\u2029]")
+_NO_UNITS = {"s", "st", "nd", "rd", "th"}  # 1990s, 1st.
 
 
 @dataclass(slots=True)
@@ -86,9 +88,7 @@ class Lexicon:
     def find(self, corpus: Corpus, max_tokens: int | None = None) -> Matches:
         """Return the longest matches from left to right in each sentence. `mend` the corpus first for false breaks."""
         found = self._occurrences(corpus, corpus.sentence_bounds)
-        if max_tokens is not None:
-            found = found[found.spans.stops - found.spans.firsts <= max_tokens]
-        return _longest(found)
+        return _longest(found if max_tokens is None else found[found.spans.stops - found.spans.firsts <= max_tokens])
 
     def mend(self, corpus: Corpus) -> Corpus:
         """Return a corpus fresh from `tokenize`, less the sentence breaks that fall inside a term."""
@@ -96,6 +96,7 @@ class Lexicon:
 
     def annotate(self, corpus: Corpus) -> list[list[Span]]:
         """Return each record's matches as spans, found even across a sentence break."""
+        corpus = boundaries.with_units_apart(corpus, self._units)
         found = _longest(self._across_sentences(corpus))
         return self._spans(corpus, found[found.spans.labels >= 0])
 
@@ -108,32 +109,29 @@ class Lexicon:
 
     def enforce(self, corpus: Corpus, spans: list[list[Span]]) -> list[list[Span]]:
         """Return a model's spans with the list's ids, and with the matches of forced terms put over them."""
+        corpus = boundaries.with_units_apart(corpus, self._units)
         if not self.terms or not len(found := self._across_sentences(corpus)):
             return spans
         winners = _longest(found[self._forced[found.terms] | (found.spans.labels < 0)])
         overriding = self._spans(corpus, winners[self._forced[winners.terms]])
+        firsts, lasts = found.spans.firsts[::-1], found.spans.stops[::-1] - 1  # Reversed, the preferred term wins.
+        places = np.column_stack([corpus.record_of(firsts), corpus.starts[firsts], corpus.ends[lasts]])
+        listed = dict(zip(map(tuple, places.tolist()), found.terms[::-1].tolist(), strict=True))
         return [
-            _overridden([self._with_id(span, matches) for span in own], rules) if matches else own
-            for own, rules, matches in zip(spans, overriding, self._by_extent(corpus, found), strict=True)
+            _overridden([self._with_id(span, listed.get((record, span.start, span.end))) for span in own], rules)
+            for record, (own, rules) in enumerate(zip(spans, overriding, strict=True))
         ]
+
+    @cached_property
+    def _units(self) -> set[str]:
+        """These terms could be units of measure, such as mg and mL."""
+        return {term.text for term in self.terms if len(term.text) <= 4 and term.text[:1].islower()} - _NO_UNITS
 
     @cached_property
     def _forced(self) -> np.ndarray:
         return np.array([term.forced for term in self.terms], bool)
 
-    def _by_extent(self, corpus: Corpus, found: Matches) -> list[dict[tuple[int, int], int]]:
-        extents = zip(
-            corpus.starts[found.spans.firsts].tolist(), corpus.ends[found.spans.stops - 1].tolist(), strict=True
-        )
-        tables: list[dict[tuple[int, int], int]] = [{} for _ in corpus.records]
-        for record, extent, term in zip(
-            corpus.record_of(found.spans.firsts).tolist(), extents, found.terms.tolist(), strict=True
-        ):
-            tables[record].setdefault(extent, term)
-        return tables
-
-    def _with_id(self, span: Span, matches: dict[tuple[int, int], int]) -> Span:
-        index = matches.get((span.start, span.end))
+    def _with_id(self, span: Span, index: int | None) -> Span:
         identifier = None if index is None else self._ids.get((self.keys[index], span.label))
         if index is not None and self.terms[index].label == span.label:
             identifier = self.terms[index].id or identifier
@@ -208,11 +206,8 @@ def _longest(found: Matches) -> Matches:
 
 def _overridden(spans: list[Span], rules: list[Span]) -> list[Span]:
     """Return `rules`, and the `spans` that overlap none of them. Both are in order."""
-    merged, next_rule = [], 0
-    for span in spans:
-        while next_rule < len(rules) and rules[next_rule].end <= span.start:
-            next_rule += 1
-        if next_rule == len(rules) or span.end <= rules[next_rule].start:
-            merged.append(span)
-    merged += [dataclasses.replace(rule, score=1.0) for rule in rules if rule.label != NOT_ENTITY]
-    return sorted(merged, key=lambda span: span.start)
+    if not rules:
+        return spans
+    kept = [span for span in spans if not spans_in(rules, span.start, span.end)]
+    kept += [dataclasses.replace(rule, score=1.0) for rule in rules if rule.label != NOT_ENTITY]
+    return sorted(kept, key=lambda span: span.start)

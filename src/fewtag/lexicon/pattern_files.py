@@ -1,7 +1,6 @@
 """Term lists in JSON: spaCy and Prodigy patterns, rows with a term and a label, or lists by label."""
 
 import itertools
-import logging
 import math
 from dataclasses import replace
 from pathlib import Path
@@ -13,34 +12,25 @@ from fewtag.changes import Changes, shown
 from fewtag.formats import jsontext, streams
 from fewtag.lexicon.terms import Term, by_label, written
 
-logger = logging.getLogger(__name__)
-
 MAX_SPELLINGS = 10_000
 _ANY_CHARACTER = regex.compile(r"(?:\\.|\[(?:\\.|[^\]\\])*\])(*SKIP)(*FAIL)|\.")
 _SPELLING_ATTRIBUTES = {"lower", "text", "orth", "norm"}
 
 
 def read(path: Path) -> list[Term]:
-    terms, skipped, changes = [], [], Changes()
+    terms, changes = [], Changes()
     changes.enter(str(path))
     with streams.opened(path) as stream:
         for value in jsontext.values(stream, changes):
             if isinstance(value, dict) and value.keys().isdisjoint(("label", "pattern", "patterns")):
                 terms += by_label(value, path)
                 continue
-            for row in (
-                value["patterns"] if isinstance(value, dict) and isinstance(value.get("patterns"), list) else [value]
-            ):
+            nested = value.get("patterns") if isinstance(value, dict) else None
+            for row in nested if isinstance(nested, list) else [value]:
                 terms += (found := _terms(row, changes))
-                skipped += [] if found else [f"line {changes.position}, {shown(row)}"]
-    if skipped:
-        logger.warning(
-            "%s: left out %d pattern(s) that do not spell out their words (the first: %s). "
-            "Write them as regular expressions.",
-            path,
-            len(skipped),
-            skipped[0],
-        )
+                if not found:
+                    changes.note("Patterns left out that do not spell out their words (write a regular expression)")
+    changes.report()
     return terms
 
 

@@ -54,12 +54,6 @@ def _given(term: object) -> Term:
 
 def _report_conflicts(lexicon: Lexicon) -> None:
     if conflicts := lexicon.conflicts():
-        examples = "; ".join(
-            f"{group[0].text!r} ({', '.join(term.label for term in group)})" for group in conflicts[:3]
-        )
-        logger.warning(
-            "%d term(s) stand under more than one label: %s%s. Lookup takes the first label; keep one to choose.",
-            len(conflicts),
-            examples,
-            "; ..." * (len(conflicts) > 3),
-        )
+        examples = [f"{group[0].text!r} ({', '.join(term.label for term in group)})" for group in conflicts[:3]]
+        problem = "%d term(s) stand under more than one label: %s. Lookup takes the first label; keep one to choose."
+        logger.warning(problem, len(conflicts), "; ".join(examples + ["..."] * (len(conflicts) > 3)))

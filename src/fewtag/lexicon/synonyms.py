@@ -10,6 +10,7 @@ _COMMAS = regex.compile(
     r"\([^()]*\)(*SKIP)(*FAIL)|[，、]|(?!(?<=\d['′]?),\d|(?<=\b\p{Lu}['′]?),\p{Lu}['′]?[-,]),"
     r"(?! ?(?i:inc|ltd|llc|llp|plc|corp|co|jr|sr|s\.a|l\.p|n\.a)\.?\s*(?:,|$))"
 )
+_PLACE = regex.compile(r"\p{Lu}(?:\p{Lu}|\p{Ll}[\p{L} .-]*)")
 _PRINTED_NAME = regex.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)\"""")
 _NOTHING = {"", "-", "n/a", "N/A", "NA", "None", "none", "null", "NULL", "nan", "NaN", "\\N", "[]"}
 
@@ -21,6 +22,9 @@ def splitter(column: Iterable[str], commas: bool) -> Callable[[str, str], list[s
     def split(cell: str, term: str) -> list[str]:
         if "," in cell and " ".join(reversed(cell.split(","))).casefold().split() == term.casefold().split():
             return [cell]  # It is the term as an index has it: "Holt, Mira".
+        name, _, place = cell.partition(", ")
+        if term[:1].isupper() and name.startswith(term) and _PLACE.fullmatch(place):
+            return [cell]  # It is the term with where it lies: "Tarnwick, Kent".
         if cell.startswith(("['", '["')) and cell.endswith("]"):  # pandas saves a list as Python prints it.
             names = [
                 "".join(match).encode("latin-1", "backslashreplace").decode("unicode_escape", "ignore")

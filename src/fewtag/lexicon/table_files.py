@@ -19,6 +19,7 @@ from fewtag.lexicon.terms import Term, written
 logger = logging.getLogger(__name__)
 
 _NO_LABELS = "The terms have no labels. Add a label column, name it with --label-column, or name the file LABEL.csv."
+_JOINED = 'A quotation mark joins this row to the next. Quote the cell, and write " as "".'
 _INVISIBLE = "\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff"  # They come along with text pasted from a page.
 _MERGED_ROWS = regex.compile(r"[,;\t].*\S\r?\n")
 
@@ -32,25 +33,19 @@ def read(
         return []
     given = {"term": options.term_column, "label": options.label_column} if options else {}
     wanted = {role: name.strip().casefold() for role, name in given.items() if name}
+    by_number = wanted and all(map(str.isdecimal, wanted.values()))
     for position, (_, header) in enumerate(rows[:MAX_TITLE_ROWS]):
         above, below = rows[:position], rows[position + 1 : position + 500]
         if (chosen := _chosen(wanted, header)) is None:
             continue
-        if (
-            wanted
-            and all(map(str.isdecimal, wanted.values()))
-            and not any(role_of(header[at]) for at in chosen.values())
-        ):
+        if by_number and not any(role_of(header[at]) for at in chosen.values()):
             columns = Columns({"term": int(chosen.get("label") == 0)} | chosen, set(range(len(header))))
             return _one_per_row(rows[position:], columns, source, own_label)
         if found := layouts.from_header(header, above, below, own_label, chosen):
             for role, rivals in found.ambiguous.items():
                 names = ", ".join(repr(header[column]) for column in rivals)
-                raise UnclearLayout(
-                    f"Cannot tell which column holds the {role}s: {names}? Name it: --{role}-column NAME",
-                    source,
-                    rows[position][0],
-                )
+                problem = f"Cannot tell which column holds the {role}s: {names}? Name it: --{role}-column NAME"
+                raise UnclearLayout(problem, source, rows[position][0])
             _report_title(above, source)
             if len(found.expected) > len(found.roles):
                 names = ", ".join(f"{header[at]!r} as {role}" for role, at in found.roles.items() if role != "notes")
@@ -83,10 +78,8 @@ def _chosen(wanted: dict[str, str], header: list[str]) -> dict[str, int] | None:
 
 
 def _report_title(rows: list[Row], source: object) -> None:
-    if rows:
-        logger.info(
-            "%s: took %r as a title.", source, " ".join(cell for _, cells in rows for cell in cells if cell)[:200]
-        )
+    if title := " ".join(cell for _, cells in rows for cell in cells if cell):
+        logger.info("%s: took %r as a title.", source, title[:200])
 
 
 def _tidy(table: Iterable[Row], source: object) -> list[Row]:
@@ -179,9 +172,8 @@ def _refuse_shifted_cells(rows: list[Row], labels: list[str], columns: Columns, 
     """An unquoted comma would make a label of "Inc.", and a stray quotation mark one term of several rows."""
     term_at, label_at = columns.roles["term"], columns.roles.get("label", -1)
     beyond, width = max(columns.expected) + 1, len(rows[0][1]) if rows else 0
-    pairs = (
-        list(zip(rows, labels, strict=True)) if width > 1 and width > min(beyond, max(term_at, label_at) + 1) else []
-    )
+    has_room = width > 1 and width > min(beyond, max(term_at, label_at) + 1)
+    pairs = list(zip(rows, labels, strict=True)) if has_room else []
     known = {label for (_, cells), label in pairs if not any(cells[beyond:])}
     # A label is borne out by a row that has no further cell, and no other label where its own would have moved to.
     sound = {
@@ -194,17 +186,12 @@ def _refuse_shifted_cells(rows: list[Row], labels: list[str], columns: Columns, 
         longer = any(cells[beyond:])
         doubtful = term_at < label_at and label not in sound and not looks_like_label(label)
         moved_to_id = label not in sound and columns.roles.get("id") == label_at + 1 and cells[label_at + 1] in plain
-        if (
-            moved_to_id
-            or (longer and beyond == term_at + 1)
-            or (doubtful and (longer or not plain.isdisjoint(cells[label_at + 1 :])))
-        ):
+        moved_on = doubtful and (longer or not plain.isdisjoint(cells[label_at + 1 :]))
+        if moved_to_id or moved_on or (longer and beyond == term_at + 1):
             raise InputError(layouts.TOO_MANY_CELLS, source, number)
     for number, cells in rows:
         if "\n" in cells[term_at] and _MERGED_ROWS.search(cells[term_at][:1000]):
-            raise InputError(
-                'A quotation mark joins this row to the next. Quote the cell, and write " as "".', source, number
-            )
+            raise InputError(_JOINED, source, number)
 
 
 def _one_column(texts: list[str], source: object, own_label: str | None) -> list[Term]:

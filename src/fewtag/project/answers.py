@@ -1,7 +1,5 @@
 """Storing answers one at a time, taking them back, and looking through them."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,11 +7,33 @@ from typing import Literal
 
 from fewtag.errors import FewtagError
 from fewtag.lexicon import fold, fold_all
-from fewtag.project.documents import Documents
+from fewtag.project.documents import Documents, Excerpt
 from fewtag.project.store import Store, log
-from fewtag.project.views import OWNER, Action, PastAnswer
+from fewtag.project.store.log import Action
+from fewtag.project.store.people import OWNER
 from fewtag.text.judgement import Judgement, spans_in
 from fewtag.text.records import Range, Span
+
+
+@dataclass(slots=True)
+class PastAnswer:
+    id: int
+    action: int
+    kind: str
+    """This is answer, skip, settlement, import, term decision or model."""
+    person: str
+    time: float
+    excerpt: Excerpt
+    """Its spans are those now in force over the answer's range; in one person's history, that person's own.
+
+    A language model's answer has its spans, except where a person has judged the text.
+    """
+    review: list[Range]
+    """These ranges were judged. The excerpt runs from the first to the last."""
+    doubt: float
+    """This says, from 0 to 1, how strongly the latest model disagrees."""
+    model_spans: list[Span] | None
+    """The model would give these instead, if it disagrees."""
 
 
 @dataclass
@@ -42,9 +62,8 @@ class Answers:
         with self._store.writing():
             if (action := self._store.log.action_with(key)) is None:
                 judgement, skipped = self.checked(document, review, spans or ()), spans is None
-                action = self._store.log.begin(
-                    "skip" if skipped else "settlement" if settles else "answer", person, key
-                )
+                kind: log.Kind = "skip" if skipped else "settlement" if settles else "answer"
+                action = self._store.log.begin(kind, person, key)
                 self._store.log.append(action, document, judgement, skipped, blind)
             return action
 
@@ -61,11 +80,6 @@ class Answers:
                 self._store.log.undo(found)
                 return found
         return None
-
-    def withdraw(self, keys: Iterable[str]) -> int:
-        """Undo the answers with these keys, and return how many there were."""
-        with self._store.writing():
-            return sum(self.undo(key=key) is not None for key in keys)
 
     def keys(self, prefix: str = "") -> list[str]:
         """Return the keys of the answers that stand."""

@@ -1,23 +1,67 @@
-"""Reading and searching the text, with what people have judged in it."""
+"""Reading and searching the text. Offsets count from the start of the document, never from that of an excerpt."""
 
 from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fewtag.lexicon import Lexicon, fold, fold_all
 from fewtag.project.search import find, find_anywhere
 from fewtag.project.store import Store, log
 from fewtag.project.store.terms import spelling
-from fewtag.project.views import CONTEXT_CHARACTERS, Document, DocumentSummary, Excerpt
 from fewtag.text.judgement import Judgement, spans_in
 from fewtag.text.pieces import Place
-from fewtag.text.records import Record, Span
+from fewtag.text.records import Range, Record, Span
 from fewtag.text.tokenize import tokenize
 
+CONTEXT_CHARACTERS = 300
 MAX_HITS = 10_000
 _OPENING_CHARACTERS = 200
+
+
+@dataclass(slots=True)
+class Excerpt:
+    """An excerpt is the range `start:end` of a document, in its context. A question is one with suggested spans."""
+
+    document: int
+    start: int
+    end: int
+    spans: list[Span]
+    offset: int
+    text: str
+    """The context is the document's text from `offset` on, at least to the end of the range and its spans."""
+    length: int
+    """This is the length of the whole document."""
+    test: bool = False
+    """It belongs to the test sample, and so comes with no suggestion. An answer to it is `blind`."""
+    second_opinion: bool = False
+    """It is a question that goes to two people, who must not see each other's answers."""
+    inside: str | None = None
+    """It is an occurrence of a string that lies in this other listed term, such as a longer one."""
+
+
+@dataclass(slots=True)
+class Document:
+    """This is a stretch of a document, with what people have judged in it."""
+
+    id: int
+    offset: int
+    text: str
+    length: int
+    spans: list[Span]
+    judged: list[Range]
+    meta: dict
+
+
+@dataclass(slots=True)
+class DocumentSummary:
+    id: int
+    name: str | None
+    """This is the document's `id` field."""
+    opening: str
+    """It is empty if the document opens with test text."""
+    length: int
 
 
 @dataclass
@@ -31,11 +75,8 @@ class Documents:
             length = table.length(document)
             end = length if end is None else min(max(end, 0), length)
             start = min(max(start, 0), end)
-            known, text, meta = (
-                self.judgement(document, start, end),
-                table.text(document, start, end),
-                table.meta(document),
-            )
+            known, text = self.judgement(document, start, end), table.text(document, start, end)
+            meta = table.meta(document)
         judged = [(max(a, start), min(b, end)) for a, b in known.ranges if a < end and start < b]
         return Document(document, start, text, length, spans_in(known.spans, start, end), judged, meta)
 
@@ -86,16 +127,13 @@ class Documents:
         return total, page
 
     def _mark_other_terms(self, text: str, page: list[Excerpt]) -> None:
-        terms, key = list(self._store.terms.entries()), fold(text)
+        terms, key = [term for term in self._store.terms.entries() if not term.regex], fold(text)
         keys = zip(terms, fold_all([term.text for term in terms]), strict=True)
-        others = Lexicon(term for term, own in keys if key in own and not term.regex)
-        corpus = tokenize([Record(excerpt.text) for excerpt in page])
-        found = others.find(others.mend(corpus))
-        for first, stop, row in zip(found.spans.firsts, found.spans.stops, found.terms.tolist(), strict=True):
-            excerpt, listed = page[int(corpus.record_of(first))], others.terms[row].text
-            start, end = excerpt.offset + corpus.starts[first], excerpt.offset + corpus.ends[stop - 1]
-            if start <= excerpt.start and excerpt.end <= end and spelling(listed) != spelling(text):
-                excerpt.inside = listed
+        others = Lexicon(replace(term, label="listed", id=term.text) for term, own in keys if key in own)
+        for excerpt, found in zip(page, others.annotate(tokenize([Record(each.text) for each in page])), strict=True):
+            start, end = excerpt.start - excerpt.offset, excerpt.end - excerpt.offset
+            around = (span.id for span in found if span.start <= start and end <= span.end)
+            excerpt.inside = next((each for each in around if each and spelling(each) != spelling(text)), None)
 
     def _page(self, places: Iterable[Place], limit: int, offset: int) -> tuple[int, list[Excerpt]]:
         found = list(itertools.islice(places, MAX_HITS))

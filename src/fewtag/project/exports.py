@@ -1,10 +1,8 @@
 """The training data built so far."""
 
-from __future__ import annotations
-
 import logging
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,13 +12,22 @@ from fewtag.project.models import Models
 from fewtag.project.sample import Sample
 from fewtag.project.store import Store, log
 from fewtag.project.terms import Terms
-from fewtag.project.views import Exported
+from fewtag.text.bio import judgements
 from fewtag.text.judgement import Judgement
-from fewtag.text.records import Record, Span
+from fewtag.text.records import Record
 from fewtag.text.tokenize import batches, tokenize
 
 FILLS = ("terms", "model")
 logger = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class Exported:
+    """This counts an export's records, the marked names in them, and those that its format could not take."""
+
+    documents: int = 0
+    spans: int = 0
+    spans_left_out: int = 0
 
 
 @dataclass
@@ -45,35 +52,24 @@ class Exports:
         A format that cannot say "unknown" gets only the fully judged sentences, unless `fill` is "model".
         """
         formats.check_output(output, self._store.path)
-        counts = Exported()
-        formats.write(self._fitted(formats.format_for(output, to), fill, test, counts), output, to, origins=True)
-        return counts
+        name = formats.format_for(output, to)
+        return self._counted(name, fill, test, lambda records: formats.write(records, output, name, origins=True))
 
     def count(self, to: str) -> Exported:
         """Count what an export in this format would hold."""
-        deque(self._fitted(formats.format_for(None, to), None, False, counts := Exported()), maxlen=0)
-        return counts
+        return self._counted(formats.format_for(None, to), None, False, lambda records: deque(records, maxlen=0))
 
-    def _fitted(self, name: str, fill: str | None, test: bool, counts: Exported) -> Iterator[Record]:
-        def offered(record: Record) -> Record:
-            counts.spans_left_out += _marked(record)
-            return record
-
-        def written(record: Record) -> Record:
-            marked = _marked(record)
-            counts.documents += 1
-            counts.spans += marked
-            counts.spans_left_out -= marked
-            return record
-
-        records: Iterator[Record] = map(offered, self.records(fill=fill, test=test))
+    def _counted(self, name: str, fill: str | None, test: bool, use: Callable[[Iterator[Record]], object]) -> Exported:
+        offered, written = Exported(), Exported()
+        records = _counting(self.records(fill=fill, test=test), offered)
         if not formats.can_say_unknown(name):
             if fill == "terms":
                 raise FewtagError(
                     f'{name} would call all that the terms miss "no entity". Use --fill model, or export to jsonl.'
                 )
             records = _all_judged(records, name) if fill else _judged_sentences(records, name)
-        return map(written, records)
+        use(_counting(records, written))
+        return replace(written, spans_left_out=offered.spans - written.spans)
 
     def records(self, *, fill: str | None = None, test: bool = False) -> Iterator[Record]:
         """Yield the training records, or the test sample's.
@@ -90,8 +86,6 @@ class Exports:
         return self.training_records() if fill is None else self._filled(self.training_records(), fill)
 
     def _filled(self, records: Iterable[Record], fill: str) -> Iterator[Record]:
-        from fewtag.text.bio import judgements
-
         lexicon, tagger = self._terms.lexicon(), self._models.tagger() if fill == "model" else None
         for batch in batches(map(_persons_only, records)):
             corpus = tokenize(batch)
@@ -102,7 +96,7 @@ class Exports:
             else:
                 found = lexicon.annotate(corpus) if lexicon else [[] for _ in batch]
             for record, spans in zip(batch, found, strict=True):
-                yield _with_program_spans(record, spans)
+                yield Judgement.by_people(record).onto(replace(record, spans=spans, review=[]))
 
 
 def _all_judged(records: Iterable[Record], name: str) -> Iterator[Record]:
@@ -133,16 +127,14 @@ def _judged_sentences(records: Iterable[Record], name: str) -> Iterator[Record]:
     )
 
 
-def _marked(record: Record) -> int:
-    return sum(span.origin == "person" for span in record.spans or ())
+def _counting(records: Iterable[Record], counts: Exported) -> Iterator[Record]:
+    for record in records:
+        counts.documents += 1
+        counts.spans += sum(span.origin == "person" for span in record.spans or ())
+        yield record
 
 
 def _persons_only(record: Record) -> Record:
     if record.origin != "person" or record.spans is None:
-        return replace(record, spans=None, review=None, origin="person")
+        return record.unlabelled()
     return replace(record, spans=[span for span in record.spans if span.origin == "person"])
-
-
-def _with_program_spans(record: Record, spans: list[Span]) -> Record:
-    judged = Judgement.of(record.judged(), record.spans or [])
-    return judged.onto(replace(record, spans=spans, review=[]))

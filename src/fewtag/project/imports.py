@@ -1,7 +1,5 @@
 """Taking in whole records: files of text or answers, and answers that another tool keeps."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -9,17 +7,57 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from fewtag import formats
+from fewtag.changes import counted
 from fewtag.errors import FewtagError, InputError
 from fewtag.lexicon import TermSource, read_terms
 from fewtag.progress import task
 from fewtag.project.answers import Answers
 from fewtag.project.sample import Sample
 from fewtag.project.store import Store, log
-from fewtag.project.store.finding import Finder
+from fewtag.project.store.documents import Finder
+from fewtag.project.store.people import OWNER
 from fewtag.project.terms import Terms, name_of
-from fewtag.project.views import IDENTITY, OFFSET, OWNER, Stored
 from fewtag.text.judgement import Judgement
-from fewtag.text.records import BLIND, Record
+from fewtag.text.records import BLIND, IDENTITY, OFFSET, Record
+
+
+@dataclass(slots=True)
+class Stored:
+    """This is what came of giving the project a file."""
+
+    documents: int = 0
+    answers: int = 0
+    skips: int = 0
+    terms: int = 0
+    repeated: int = 0
+    """This counts the records that the project already had."""
+    unanswered: int = 0
+    labels: int = 0
+    test_documents: int = 0
+    """This is the size of the test sample, if one was asked for."""
+    out_of_training: int = 0
+    """This many answers lie in the text that was drawn for it."""
+    not_blind: int = 0
+    """This many of the new answers lie in the test sample and do not label it."""
+    blank: int = 0
+    other_names: dict[str, str] = field(default_factory=dict)
+    """These are the input's labels that the project knows by another name."""
+
+    def __str__(self) -> str:
+        new = counted(document=self.documents, answer=self.answers, skip=self.skips, term=self.terms, label=self.labels)
+        sentences = [
+            (new or not self.test_documents) and f"Stored {new or 'nothing new'}.",
+            self.repeated and f"Already there: {counted(record=self.repeated)}.",
+            self.unanswered and f"Left open, having no spans field: {counted(record=self.unanswered)}.",
+            self.blank and f"Left out, having no text: {counted(record=self.blank)}.",
+            *(f"Took the label {given} as {own}." for given, own in self.other_names.items()),
+            self.test_documents and f"The test sample has {counted(document=self.test_documents)}.",
+            self.out_of_training and f"Training loses the {counted(answer=self.out_of_training)} given on them.",
+            self.not_blind
+            and f"Not counted as test labels, as they come from suggestions or repeat a program's output: "
+            f"{counted(answer=self.not_blind)}. Label the test sample through its own questions.",
+        ]
+        return " ".join(sentence for sentence in sentences if sentence)
 
 
 class _Said(NamedTuple):
@@ -30,7 +68,7 @@ class _Said(NamedTuple):
 
 @dataclass
 class _Batch:
-    """What one file says about each document, in order, and whether it was said blind."""
+    """A batch holds what one file says about each document, in order, and whether it was said blind."""
 
     stored: Stored = field(default_factory=Stored)
     said: dict[int, list[tuple[_Said, bool]]] = field(default_factory=lambda: defaultdict(list))
@@ -156,7 +194,12 @@ class Imports:
                             'Once it is checked, remove its "origin" fields. Keep it out of the test sample.'
                         )
                     if record.spans is None and isinstance(record.meta.get("term_question"), dict):
-                        self._terms.answer_question(record, person, stored)
+                        if record.meta.get("skip") is True:
+                            stored.unanswered += 1
+                        elif self._terms.answer_question(record, person):
+                            stored.terms += 1
+                        else:
+                            stored.repeated += 1
                         continue
                     if not record.text.strip():
                         stored.blank += 1
@@ -208,16 +251,8 @@ class Imports:
         return document, offset
 
     def _persons_part(self, document: int, record: Record, offset: int = 0) -> Judgement:
-        review = [(start, end) for start, end in record.judged() if start < end and record.origin == "person"]
-        given = Judgement(review, record.spans or []).shifted(offset)
-        own = [span for span in given.spans if span.origin == "person"]
-        if not own and not review:
-            return Judgement()
-        judgement = self._answers.checked(document, given.ranges, own)
-        for span in given.spans:
-            if span.origin != "person":
-                judgement.forget(span.start, span.end)
-        return judgement
+        said = Judgement.by_people(record).shifted(offset)
+        return self._answers.checked(document, said.ranges, said.spans) if said.ranges else said
 
     def _append(self, batch: _Batch, kind: log.Kind, person: str, upload: int | None = None) -> None:
         """Append what the person has not said before, and what they have if saying it again changes something."""

@@ -14,12 +14,11 @@ from fewtag.learning.settings import NO_ENCODER
 from fewtag.progress import task
 from fewtag.project.derived import Derived
 from fewtag.project.sample import Sample
+from fewtag.project.status import Tally, words_judged
 from fewtag.project.store import Store, log
-from fewtag.project.store.models import Predictions
+from fewtag.project.store.models import Model, Predictions
 from fewtag.project.store.queue import Question
-from fewtag.project.tally import Tally, words_judged
 from fewtag.project.terms import Terms
-from fewtag.project.views import Model
 from fewtag.text.corpus import bounds_of
 
 if TYPE_CHECKING:
@@ -159,10 +158,10 @@ class Models:
         """Tag the test sample with this model, and, where the curve has gaps, with models from fewer answers."""
         if not (sample := self._sample.passages()):
             return {}
-        points, unlabelled = {}, [replace(passage.piece.record, spans=None) for passage in sample]
+        points, texts = {}, [passage.piece.record for passage in sample]
         with task("Drawing the learning curve") as advance:
             for each in itertools.chain([this], self._replays(this)):
-                tagged = each.fit.tagger.tag_records(unlabelled)
+                tagged = each.fit.tagger.tag_records(texts)
                 points[each.words_judged] = {p.id: own.spans or [] for p, own in zip(sample, tagged, strict=True)}
                 advance(1)
         return points

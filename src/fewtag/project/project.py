@@ -1,17 +1,13 @@
 """The project as a whole: its folder, settings and labels, and the parts that do its other jobs."""
 
-from __future__ import annotations
-
 import json
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from fewtag import formats
 from fewtag.errors import FewtagError
 from fewtag.learning.settings import NO_ENCODER, Settings
-from fewtag.lexicon import TermSource
 from fewtag.project.answers import Answers
 from fewtag.project.derived import Derived
 from fewtag.project.documents import Documents
@@ -24,17 +20,18 @@ from fewtag.project.questions import Questions
 from fewtag.project.queue import Queue
 from fewtag.project.removal import Remover
 from fewtag.project.sample import Sample
+from fewtag.project.status import Status, Tally
 from fewtag.project.store import Store
-from fewtag.project.tally import Tally
+from fewtag.project.store.log import Action
+from fewtag.project.store.people import OWNER
 from fewtag.project.team import Team
 from fewtag.project.terms import Terms
-from fewtag.project.views import OWNER, Action, Status
 
 METHODS = ("default", "maxent")
 
 
 class Project:
-    """One folder. `project.db` holds the text and everything that people typed; `derived/` can be rebuilt.
+    """A project is one folder. `project.db` holds the text and everything that people typed; `derived/` can be rebuilt.
 
     One object may be shared by threads, and any number of processes may open the same folder. A method that stores
     something returns once it is on disk, or raises `FewtagError` having stored nothing. Only `models`, `questions`,
@@ -80,25 +77,15 @@ class Project:
 
     @classmethod
     def create(
-        cls,
-        path: str | Path,
-        inputs: formats.Inputs = (),
-        *,
-        terms: TermSource | None = None,
-        labels: Iterable[str] = (),
-        settings: Settings | None = None,
-        test: int = 0,
-        options: formats.ReadOptions | None = None,
-        name: str | None = None,
-        terms_name: str | None = None,
+        cls, path: str | Path, inputs: formats.Inputs = (), *, settings: Settings | None = None, **contents: Any
     ) -> Self:
-        """Make a project in a new or empty folder. If an input is bad, no project is left behind."""
+        """Make a project in a new or empty folder, with `contents` as for `add`. Bad input leaves no project behind."""
         chosen = settings or Settings()
         with drafting(path) as draft, cls(Store(draft, create=True)) as new:
             new.configure(
                 encoder=chosen.encoder, method=chosen.method, seed=chosen.seed, sample_words=chosen.sample_words
             )
-            new.add(inputs, terms=terms, labels=labels, test=test, options=options, name=name, terms_name=terms_name)
+            new.add(inputs, **contents)
             new._store.checkpoint()  # Only the main file is kept, so a failure here must not go unseen.
         return cls.open(path)
 
@@ -158,9 +145,6 @@ class Project:
     def former_labels(self) -> dict[str, str]:
         """Map each name that was renamed or merged to the label that it stands for."""
         return self._store.labels.former_names()
-
-    def add_labels(self, names: Iterable[str]) -> None:
-        self.add(labels=names)
 
     def rename_label(self, old: str, new: str, *, person: str = OWNER) -> int:
         """Rename a label, or merge it into the one called `new`, and return the action's id.

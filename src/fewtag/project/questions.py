@@ -1,7 +1,5 @@
 """Questions as records, for answering in a file. Asking stores nothing, so an unanswered question may come again."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 from fewtag.errors import FewtagError
@@ -10,10 +8,9 @@ from fewtag.project.documents import Documents
 from fewtag.project.models import Models
 from fewtag.project.sample import Sample
 from fewtag.project.store import Store
-from fewtag.project.views import IDENTITY, OFFSET
 from fewtag.text.judgement import Judgement
 from fewtag.text.pieces import Place
-from fewtag.text.records import BLIND, Record, Span
+from fewtag.text.records import BLIND, IDENTITY, OFFSET, Record, Span
 
 LONGEST_WHOLE_TEXT = 20_000
 _CHARACTERS_AROUND_A_RANGE = 1000

@@ -1,18 +1,26 @@
 """Handing stored questions to people. Nothing here trains, so each call takes milliseconds."""
 
-from __future__ import annotations
-
 import itertools
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from fewtag.lexicon import fold
-from fewtag.project.documents import Documents
+from fewtag.project.documents import Documents, Excerpt
 from fewtag.project.sample import Sample
 from fewtag.project.store import Store
+from fewtag.project.store.people import OWNER
 from fewtag.project.store.queue import Question
-from fewtag.project.views import OWNER, Excerpt, TermProposal
+
+
+@dataclass(slots=True)
+class TermProposal:
+    """The model wants to add this string to the term list."""
+
+    text: str
+    label: str
+    score: float
+    count: int
 
 
 @dataclass

@@ -1,33 +1,43 @@
 """Taking things out for good, so that nothing of them stays in the folder or in the encoder's cache."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
+from fewtag.changes import counted
 from fewtag.errors import FewtagError
 from fewtag.lexicon import Term, fold
 from fewtag.lexicon.terms import REGEX_PREFIX
 from fewtag.project.derived import Derived
 from fewtag.project.search import find_anywhere, strings_in
 from fewtag.project.store import Store, deleting, log
+from fewtag.project.store.people import OWNER
 from fewtag.project.store.terms import spelt_as
-from fewtag.project.views import OWNER, Removal
 from fewtag.text.judgement import keys_of
 
 
-class _Contents(NamedTuple):
-    """The fields are those of `Removal`."""
+@dataclass(slots=True)
+class Removal:
+    """This counts what a removal takes, or would take."""
 
-    documents: set[int]
-    test_documents: set[int]
-    answers: set[int]
-    spans: set[tuple[int, int, int, str]]
-    terms: set[Term]
-    labels: set[str]
+    documents: int
+    test_documents: int
+    answers: int
+    spans: int
+    """This counts the names that people marked, also in answers that otherwise stay."""
+    terms: int
+    labels: int
+
+    @property
+    def contents(self) -> str:
+        marked = {"marked name": self.spans, "test document": self.test_documents}
+        counts = counted(document=self.documents, label=self.labels, term=self.terms, answer=self.answers, **marked)
+        return counts or "nothing that is in use"
+
+    def __str__(self) -> str:
+        return f"This removes {self.contents}, for good."
 
 
 @dataclass
@@ -55,9 +65,9 @@ class Remover:
             raise FewtagError("Name a document, an upload, a term or a label to remove.")
         if preview:
             with self._store.rehearsing():
-                return self._delete(*wanted, preview=True)
+                return self._delete(wanted, preview=True)
         with self._store.writing():
-            removal = self._delete(*wanted, preview=False)
+            removal = self._delete(wanted, preview=False)
             self._store.log.begin("removal", person, note=removal.contents)
         try:
             self.erase()
@@ -76,20 +86,14 @@ class Remover:
                     with store.writing():
                         store.set("erased", removals)
 
-    def _delete(
-        self,
-        documents: set[int],
-        uploads: set[int],
-        terms: list[str | tuple[str, str]],
-        labels: list[str],
-        preview: bool,
-    ) -> Removal:
+    def _delete(self, wanted: tuple[set[int], set[int], list[Any], list[str]], preview: bool) -> Removal:
+        documents, uploads, terms, labels = wanted
         store, before = self._store, self._contents()
-        for unknown in documents - before.documents:
+        for unknown in documents - set(store.documents.names()):
             raise FewtagError(f"The project has no document number {unknown}.")
         for unknown in uploads - {upload.id for upload in store.uploads.all()}:
             raise FewtagError(f"The project has no upload number {unknown}.")
-        rows, label_ids = self._term_rows(terms, before.terms), [store.labels.ids_of(label) for label in labels]
+        rows, label_ids = self._term_rows(terms), [store.labels.ids_of(label) for label in labels]
         deleting.begin(store)
         deleting.terms(store, rows)
         for ids in label_ids:
@@ -102,7 +106,7 @@ class Remover:
         self._delete_documents(documents)
         deleting.emptied_actions(store)
         store.uploads.drop_empty()
-        return Removal(*(len(old - new) for old, new in zip(before, self._contents(), strict=True)))  # type: ignore[operator]
+        return Removal(*(len(old - new) for old, new in zip(before, self._contents(), strict=True)))
 
     def _forget_vectors(self, documents: set[int]) -> None:
         """Training encodes passages, an export runs of them, and `tag` whole documents."""
@@ -123,9 +127,9 @@ class Remover:
         gone = {text for text in quoted if not any(find_anywhere(store, text))}
         deleting.terms(store, [row.id for row in decided if row.term.text in gone])
 
-    def _term_rows(self, wanted: list[str | tuple[str, str]], listed: set[Term]) -> list[int]:
+    def _term_rows(self, wanted: list[str | tuple[str, str]]) -> list[int]:
         """Find every row that spells these terms, except those that are listed under a label that stays."""
-        rows, doomed = self._store.terms.rows(), set[Term]()
+        rows, listed, doomed = self._store.terms.rows(), self._store.terms.entries(), set[Term]()
         terms = [row.term for row in rows]
         for each in wanted:
             text, label = (each, None) if isinstance(each, str) else each
@@ -137,10 +141,11 @@ class Remover:
             doomed |= {term for term in alike if label in (None, term.label) or term not in listed}
         return [row.id for row in rows if row.term in doomed]
 
-    def _contents(self) -> _Contents:
+    def _contents(self) -> tuple[set[Any], ...]:
+        """Return a set for each field of `Removal`."""
         store, entries = self._store, self._store.log.entries()
         known = log.in_force(entries)
-        return _Contents(
+        return (
             set(store.documents.names()),
             set(store.sample.passages()),
             {entry.id for entry in [*entries, *store.log.of_language_models()] if not entry.skipped},

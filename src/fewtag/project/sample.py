@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from fewtag.errors import FewtagError
+from fewtag.project.evaluation import Evaluation
 from fewtag.project.scores import evaluate, is_a_programs_output
 from fewtag.project.store import Store, log
 from fewtag.project.terms import Terms
-from fewtag.project.views import Evaluation
 from fewtag.text.judgement import Judgement
 from fewtag.text.metrics import Scores, score_records
 from fewtag.text.pieces import Piece, Place
@@ -39,7 +39,7 @@ class SampledPassage:
 
     @property
     def gold(self) -> Record:
-        return self.judgement.onto(replace(self.piece.record, spans=None, review=None, origin="person"))
+        return self.judgement.onto(self.piece.record.unlabelled())
 
 
 @dataclass
@@ -152,7 +152,7 @@ class Sample:
 def unlabelled_parts(piece: Piece, judgement: Judgement, least_tokens: int) -> Iterator[Place]:
     """Cut a piece into runs of sentences, and yield those that the judgement does not cover."""
     text = piece.record.text
-    corpus = tokenize([replace(piece.record, spans=None)])
+    corpus = tokenize([piece.record.unlabelled()])
     cuts, first = [0], 0
     for bound in corpus.sentence_bounds[1:-1].tolist():
         if bound - first >= least_tokens:

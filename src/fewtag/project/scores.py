@@ -1,14 +1,11 @@
 """Scores on the test sample, and what must be said with them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from dataclasses import replace
 
 from fewtag.lexicon import Lexicon
+from fewtag.project.evaluation import Comparison, CurvePoint, Evaluation, Figures, Threshold
 from fewtag.project.store import Store
 from fewtag.project.store.models import Predictions
-from fewtag.project.views import Comparison, CurvePoint, Evaluation, Figures, Threshold
 from fewtag.text import metrics
 from fewtag.text.judgement import keys_of
 from fewtag.text.records import Record
@@ -64,16 +61,12 @@ def is_a_programs_output(store: Store, labelled: Gold, lexicon: Lexicon | None) 
 
 
 def _matches(gold: Gold, lexicon: Lexicon) -> Predictions:
-    # Without the gold spans, whose edges would show the tokeniser where to split.
-    corpus = tokenize([replace(record, spans=None) for record in gold.values()])
+    corpus = tokenize([record.unlabelled() for record in gold.values()])
     return dict(zip(gold, lexicon.annotate(corpus), strict=True))
 
 
 def _records(gold: Gold, predictions: Predictions, min_score: float = 0.0) -> list[Record]:
-    return [
-        Record(record.text, [span for span in predictions[passage] if span.score is None or span.score >= min_score])
-        for passage, record in gold.items()
-    ]
+    return [Record(own.text, predictions[passage]).scoring_at_least(min_score) for passage, own in gold.items()]
 
 
 def _figures(gold: Gold, predictions: Predictions) -> Figures:

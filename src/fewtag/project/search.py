@@ -1,7 +1,5 @@
 """Finding strings in the text as a term would match them."""
 
-from __future__ import annotations
-
 import itertools
 import re
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """One round of learning: a snapshot of the project, the model fitted to it, and what that model wants to know."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,7 +17,7 @@ from fewtag.project.store import Store, log
 from fewtag.project.store.queue import Proposal, Question
 from fewtag.text.bio import Evidence
 from fewtag.text.corpus import Corpus, bounds_of, ranges
-from fewtag.text.judgement import overlapping
+from fewtag.text.judgement import Judgement, keys_of, overlapping
 from fewtag.text.pieces import Place
 from fewtag.text.records import Span
 from fewtag.text.tokenize import count_words
@@ -47,11 +45,11 @@ def window_of(store: Store, words: int) -> set[int]:
 
 @dataclass
 class Material:
-    """What is costly to prepare, and stays the same from one answer to the next."""
+    """This is costly to prepare, and stays the same from one answer to the next."""
 
     version: int
     extent: object
-    """Differs if other text belongs in the pool."""
+    """This differs if other text belongs in the pool."""
     pool: Pool
     labels: list[str]
     lexicon: Lexicon | None
@@ -72,9 +70,9 @@ class Round:
     revision: int
     removals: int
     entries: list[log.Entry]
-    """The answers and skips outside the test sample."""
+    """These are the answers and skips outside the test sample."""
     llm_entries: list[log.Entry]
-    """A language model's answers. They reach the learner in the pool's records, as a program's spans."""
+    """A language model's answers reach the learner in the pool's records, as a program's spans."""
     words_judged: int
     assigned: Sequence[Place] = ()
 
@@ -84,12 +82,12 @@ class Round:
 
     @cached_property
     def fit(self) -> Fit:
-        """What is published, downloaded and scored."""
+        """This fit is published, downloaded and scored."""
         return self.material.learner.fit(self.evidence)
 
     @cached_property
     def quick_fit(self) -> Fit:
-        """Enough to choose questions with, while a person waits."""
+        """This fit is enough to choose questions with, while a person waits."""
         return self.material.learner.fit(self.evidence, quick=True)
 
     @cached_property
@@ -101,7 +99,7 @@ class Round:
     def questions(
         self, words: int, strategy: str, seed: int, nbest: int = 10, fit: Fit | None = None
     ) -> list[Question]:
-        """Each with its suggestions, which agree with the answers so far. From the quick fit, unless given another."""
+        """Choose questions, by the quick fit unless given another. Suggestions agree with the answers so far."""
         learner, fit = self.material.learner, fit or self.quick_fit
         chosen = active.select(
             fit.corpus,
@@ -132,7 +130,7 @@ class Round:
         return chosen
 
     def opening_questions(self, count: int) -> list[Question]:
-        """Sentences to start on before there is any model, those with a term in them first."""
+        """Choose sentences to start on before there is any model, those with a term in them first."""
         pool = self.material.pool
         matches = self.material.matches(pool.corpus)
         matched = pool.covering(
@@ -149,18 +147,13 @@ class Round:
     def term_questions(self, limit: int, fit: Fit | None = None) -> list[Proposal]:
         material, fit = self.material, fit or self.quick_fit
         found = active.term_questions(
-            fit.corpus,
-            fit.lattice,
-            material.learner.tagset,
-            blocked=self.blocked,
-            lexicon=material.lexicon,
-            limit=limit,
+            fit.corpus, fit.lattice, fit.tagger.tagset, blocked=self.blocked, lexicon=material.lexicon, limit=limit
         )
         places = (list(map(material.pool.place, each.occurrences.firsts, each.occurrences.stops)) for each in found)
         return [(each.text, each.label, each.score, each.count, own) for each, own in zip(found, places, strict=True)]
 
     def doubts(self) -> list[tuple[int, float, list[Span]]]:
-        """For answers that the model doubts: the most probability that it denies a judged tag, and its own spans."""
+        """Return each answer that the model doubts, the most probability that it denies a tag, and its spans."""
         found = self._doubts([entry for entry in self.entries if not entry.skipped], self.evidence)
         if self.llm_entries:
             said = self.material.pool.evidence(log.in_force(self.llm_entries), self.material.learner.tagset)
@@ -177,7 +170,7 @@ class Round:
         return [(answers[at].id, float(doubts[at]), spans) for at, (_, spans) in zip(doubted, own, strict=True)]
 
     def _tagged(self, firsts: np.ndarray, stops: np.ndarray, fit: Fit, lattice: Lattice) -> list[Question]:
-        """Runs of tokens with the model's spans. Only their own sentences are decoded."""
+        """Return runs of tokens with the model's spans. Only their own sentences are decoded."""
         if not len(firsts):
             return []
         corpus = fit.corpus
@@ -193,13 +186,7 @@ class Round:
         pool = self.material.pool
         index, place = int(pool.corpus.record_of(np.asarray(first))), pool.place(first, stop)
         shift = pool.pieces[index].start
-        listed = {(span.start, span.end, span.label) for span in matches[index]}
-        return place, [
-            replace(
-                span,
-                start=span.start + shift,
-                end=span.end + shift,
-                origin="term" if (span.start, span.end, span.label) in listed else span.origin,
-            )
-            for span in spans[index][overlapping(spans[index], place[1] - shift, place[2] - shift)]
-        ]
+        listed = keys_of(matches[index])
+        own = spans[index][overlapping(spans[index], place[1] - shift, place[2] - shift)]
+        own = [replace(span, origin="term") if keys_of([span]) <= listed else span for span in own]
+        return place, Judgement([], own).shifted(shift).spans

@@ -1,19 +1,38 @@
 """People, their secrets, and how well they agree."""
 
-from __future__ import annotations
-
 import itertools
 import secrets
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from fewtag.project.documents import Documents
+from fewtag.project.documents import Documents, Excerpt
 from fewtag.project.store import Store
-from fewtag.project.views import Agreement, Disagreement, Person
+from fewtag.project.store.people import Person
 from fewtag.text.judgement import Judgement, keys_of, spans_in
 from fewtag.text.records import Range, Record, Span
 from fewtag.text.tokenize import tokenize
+
+
+@dataclass(slots=True)
+class Agreement:
+    """Two people are compared on the text that both judged."""
+
+    first: str
+    second: str
+    words: int
+    f1: float | None
+    """This is the exact-span F1 of one against the other, from 0 to 100, or None if neither marked a span."""
+    kappa: float | None
+    """This is Cohen's kappa on the words' labels, or None if both gave every word the same one."""
+
+
+@dataclass(slots=True)
+class Disagreement:
+    excerpt: Excerpt
+    """Its spans are those in force, which are the later person's."""
+    versions: dict[str, list[Span]]
+    """This has each person's spans, and under "settlement" those of a settlement that was overturned."""
 
 
 @dataclass
@@ -44,23 +63,19 @@ class Team:
     def agreement(self) -> list[Agreement]:
         """Compare each pair of people who judged the same text. Settlements do not improve the figures."""
         words: dict[tuple[str, str], Counter[tuple[str, str]]] = defaultdict(Counter)
-        spans: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+        same, marked = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
         with self._store.reading():
             for document, opinions, _ in self._opinions():
                 for pair, (start, end) in _shared(opinions):
                     ours, theirs = (spans_in(opinions[person].spans, start, end) for person in pair)
-                    spans[pair].update(same=len(keys_of(ours) & keys_of(theirs)), all=len(ours) + len(theirs))
+                    same[pair] += len(keys_of(ours) & keys_of(theirs))
+                    marked[pair] += len(ours) + len(theirs)
                     text = self._store.documents.text(document, start, end)
                     for at in (start + tokenize([Record(text)]).starts).tolist():
                         words[pair][_label_at(ours, at), _label_at(theirs, at)] += 1
         return [
-            Agreement(
-                *pair,
-                words[pair].total(),
-                200 * counts["same"] / counts["all"] if counts["all"] else None,
-                _kappa(words[pair]),
-            )
-            for pair, counts in sorted(spans.items())
+            Agreement(*pair, words[pair].total(), 200 * same[pair] / total if total else None, _kappa(words[pair]))
+            for pair, total in sorted(marked.items())
         ]
 
     def disagreements(self) -> list[Disagreement]:
@@ -111,7 +126,7 @@ def _label_at(spans: list[Span], at: int) -> str:
 
 
 def _kappa(pairs: Counter[tuple[str, str]]) -> float | None:
-    """(observed - chance) / (1 - chance), with both agreements multiplied by the total squared."""
+    """Kappa is (observed - chance) / (1 - chance), here with both agreements multiplied by the total squared."""
     total, ours, theirs = pairs.total(), Counter[str](), Counter[str]()
     for (first, second), count in pairs.items():
         ours[first] += count

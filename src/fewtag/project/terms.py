@@ -1,7 +1,5 @@
 """The term list, and people's decisions about strings."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -15,10 +13,10 @@ from fewtag.project.answers import Answers
 from fewtag.project.documents import Documents
 from fewtag.project.search import checked, find_anywhere
 from fewtag.project.store import Store
-from fewtag.project.store.terms import spelling, spelt_as
-from fewtag.project.views import IDENTITY, OWNER, Stored, TermDecision
+from fewtag.project.store.people import OWNER
+from fewtag.project.store.terms import TermDecision, spelling, spelt_as
 from fewtag.text.pieces import Place
-from fewtag.text.records import Record, Span
+from fewtag.text.records import IDENTITY, Record, Span
 
 _PLACES_NOTED = 3
 
@@ -50,19 +48,11 @@ class Terms:
 
     def write(self, output: str | Path | None) -> None:
         """Write the list as a table that reads back the same."""
-        rows = [
-            [
-                term.text,
-                term.label,
-                term.id or "",
-                "yes" if term.regex else "no",
-                "yes" * term.always,
-                "yes" * term.cased,
-                origin,
-            ]
-            for term, origin in self.entries()
-        ]
-        formats.tables.write_rows([["term", "label", "id", "regex", "always", "cased", "origin"], *rows], output)
+        rows = [["term", "label", "id", "regex", "always", "cased", "origin"]]
+        for term, origin in self.entries():
+            ticks = "yes" if term.regex else "no", "yes" * term.always, "yes" * term.cased
+            rows.append([term.text, term.label, term.id or "", *ticks, origin])
+        formats.tables.write_rows(rows, output)
 
     def add(self, terms: TermSource, *, person: str = OWNER, name: str | None = None) -> int:
         """Add the terms that are new, and their labels, as one upload. Returns how many there were."""
@@ -108,15 +98,38 @@ class Terms:
         only with `relabel`. An earlier decision on the string that says otherwise is withdrawn, with its answers.
         """
         with self._store.writing():
-            known = self._store.log.action_with(key)
-            return known or self._decide(text, label, _places(accepted), _places(struck), relabel, person, key)
+            if known := self._store.log.action_with(key):
+                return known
+            accepted, struck = _places(accepted), _places(struck)
+            store, text, label = self._store, checked(text), self._store.labels.present(label)
+            action = store.log.begin("term decision", person, key)
+            for earlier in self.decisions_on(text):
+                marked = {entry.place for entry in store.log.entries_of(earlier.action)}
+                if earlier.label != label or not marked.isdisjoint(struck):
+                    store.log.replace(earlier.action, action)
+                    accepted = _places([*accepted, *sorted(marked)]) if earlier.label == label else accepted
+            listed = self.listed(text)
+            if listed and not (struck or relabel or any(term.label == label for term in listed)):
+                raise FewtagError(f"{text!r} is listed as {listed[0].label}. For another label, change the list.")
+            term = replace(listed[0], label=label) if listed else Term(text, label)
+            places = [*accepted, *struck] or list(islice(find_anywhere(store, text), _PLACES_NOTED))
+            store.terms.insert(action, [term], not struck, places)
+            for document, start, end in accepted if label != NOT_ENTITY else ():
+                longer = any(
+                    span.start <= start and end <= span.end and span.end - span.start > end - start
+                    for span in self._documents.judgement(document, start, end).spans
+                )
+                if (document, start, end) not in struck and not longer:
+                    answer = self._answers.checked(document, [], [Span(start, end, label)])
+                    store.log.append(action, document, answer)
+            return action
 
     def decisions(self) -> list[TermDecision]:
         """Return the latest first."""
         return self._store.terms.decisions()
 
-    def answer_question(self, record: Record, person: str, stored: Stored) -> None:
-        """Store the answer to a question about a string, as it came in a file."""
+    def answer_question(self, record: Record, person: str) -> bool:
+        """Store the answer to a question about a string, as it came in a file, and say whether it was new."""
         try:
             question = record.meta["term_question"]
             label = str(question["label"])
@@ -126,21 +139,18 @@ class Terms:
             ]
         except (KeyError, TypeError, ValueError):
             raise FewtagError('In a term question, change only "label" and each "accept".') from None
-        if record.meta.get("skip") is True:
-            stored.unanswered += 1
-            return
         for (document, start, end), _ in places:
             if fold(self._documents.get(document, start, end).text) != fold(record.text):
                 raise FewtagError(f"Document {document} does not have {record.text!r} at [{start}, {end}].")
         key = f"term question: {(person, record.text, label, places)}"
         if self._store.log.actions(1, key=key):
-            stored.repeated += 1
-            return
+            return False
+        self._store.log.forget_key(key)  # An answer that was undone may be given again.
         accepted, struck = ([place for place, accept in places if accept == wanted] for wanted in (True, False))
         # The question did not show what people have said there since, so it must not overrule that.
         unjudged = [place for place in accepted if not self._judged_already(place, record.text)]
-        self._decide(record.text, label, unjudged, struck, False, person, key)
-        stored.terms += 1
+        self.decide(record.text, label, accepted=unjudged, struck=struck, person=person, key=key)
+        return True
 
     def _judged_already(self, place: Place, text: str) -> bool:
         own = {each.action for each in self.decisions_on(text)}
@@ -149,38 +159,6 @@ class Terms:
     def decisions_on(self, text: str) -> list[TermDecision]:
         wanted = spelling(text)
         return [each for each in self.decisions() if spelling(each.text) == wanted]
-
-    def _decide(
-        self,
-        text: str,
-        label: str,
-        accepted: list[Place],
-        struck: list[Place],
-        relabel: bool,
-        person: str,
-        key: str | None,
-    ) -> int:
-        store, text, label = self._store, checked(text), self._store.labels.present(label)
-        action = store.log.begin("term decision", person, key)
-        for earlier in self.decisions_on(text):
-            marked = {entry.place for entry in store.log.entries_of(earlier.action)}
-            if earlier.label != label or not marked.isdisjoint(struck):
-                store.log.replace(earlier.action, action)
-                accepted = _places([*accepted, *sorted(marked)]) if earlier.label == label else accepted
-        listed = self.listed(text)
-        if listed and not (struck or relabel or any(term.label == label for term in listed)):
-            raise FewtagError(f"{text!r} is listed as {listed[0].label}. To give it another label, change the list.")
-        term = replace(listed[0], label=label) if listed else Term(text, label)
-        places = [*accepted, *struck] or list(islice(find_anywhere(store, text), _PLACES_NOTED))
-        store.terms.insert(action, [term], not struck, places)
-        for document, start, end in accepted if label != NOT_ENTITY else ():
-            longer = any(
-                span.start <= start and end <= span.end and span.end - span.start > end - start
-                for span in self._documents.judgement(document, start, end).spans
-            )
-            if (document, start, end) not in struck and not longer:
-                store.log.append(action, document, self._answers.checked(document, [], [Span(start, end, label)]))
-        return action
 
 
 def _places(given: Iterable[Place]) -> list[Place]:

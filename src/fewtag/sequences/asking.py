@@ -1,8 +1,6 @@
 """Which tokens to label next."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +15,7 @@ class Question(NamedTuple):
     sentence: int
     positions: list[int]
     suggested: list[str | None]
-    """The model's tag for each position, given the sentence's known tags. None before the model is fitted."""
+    """These are the model's tags there, given the sentence's known ones, or None before the model is fitted."""
 
 
 def ask(
@@ -30,7 +28,7 @@ def ask(
     nbest: int = 10,
     seed: int = 0,
 ) -> list[Question]:
-    """Questions about tokens whose tag in `y` is None, about `tokens` in all, the most useful first.
+    """Return questions about tokens whose tag in `y` is None, about `tokens` in all, the most useful first.
 
     The default asks about single tokens, and the other strategies about what is left of whole sentences. So does a
     model that has not yet seen two tags, at random.
@@ -41,20 +39,20 @@ def ask(
     is_open = np.array([not names for names in tags], bool)
     classes = getattr(model, "classes_", [])
     suggested: list[str | None] = [None] * len(tags)
-    order = random.permutation(len(batch.bounds) - 1)
-    groups = _sentences(batch, is_open, order)
+    order, single = random.permutation(len(batch.bounds) - 1), random.permutation(np.flatnonzero(is_open))
     if len(classes) > 1:
         lattice = model.lattice(batch).restricted(evidence_of(tags, classes).allowed)
         suggested = [classes[tag] for tag in lattice.viterbi().tolist()]
         if strategy == "default":
-            groups = _doubtful(batch, lattice.marginals(), random.permutation(np.flatnonzero(is_open)))
-        elif strategy == "random-windows":
-            groups = ([token] for token in random.permutation(np.flatnonzero(is_open)).tolist())
-        elif strategy != "random":
-            confidence = MEASURES[strategy](lattice, nbest)[order]
-            groups = _sentences(batch, is_open, order[np.argsort(confidence, kind="stable")])
+            single = _by_margin(batch, lattice.marginals(), single)
+        elif strategy in MEASURES:
+            order = order[np.argsort(MEASURES[strategy](lattice, nbest)[order], kind="stable")]
+    groups = (np.flatnonzero(is_open[batch.bounds[at] : batch.bounds[at + 1]]) + batch.bounds[at] for at in order)
+    by_token = len(classes) > 1 and strategy in ("default", "random-windows")
     questions = []
-    while tokens > 0 and (group := next(groups, None)):
+    for group in filter(None, map(np.ndarray.tolist, single[:, None] if by_token else groups)):
+        if tokens <= 0:
+            break
         sentence = int(np.searchsorted(batch.edges, group[0], side="right")) - 1
         positions = [token - int(batch.edges[sentence]) for token in group]
         questions.append(Question(sentence, positions, [suggested[token] for token in group]))
@@ -62,20 +60,9 @@ def ask(
     return questions
 
 
-def _sentences(batch: Batch, is_open: np.ndarray, order: np.ndarray) -> Iterator[list[int]]:
-    for first, stop in zip(batch.bounds[order].tolist(), batch.bounds[order + 1].tolist(), strict=True):
-        if group := (first + np.flatnonzero(is_open[first:stop])).tolist():
-            yield group
-
-
-def _doubtful(batch: Batch, marginals: np.ndarray, candidates: np.ndarray) -> Iterator[list[int]]:
-    """By the margin between the two likeliest tags, with every word once before any word twice."""
+def _by_margin(batch: Batch, marginals: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+    """Rank by the margin between the two likeliest tags, with every word once before any word twice."""
     top = np.partition(marginals[candidates], -2, axis=1)
-    items, seen, repeats = batch.tokens(), set(), []
-    for token in candidates[np.argsort(top[:, -1] - top[:, -2], kind="stable")].tolist():
-        if (key := repr(items[token])) in seen:
-            repeats.append([token])
-        else:
-            seen.add(key)
-            yield [token]
-    yield from repeats
+    ranked, items = candidates[np.argsort(top[:, -1] - top[:, -2], kind="stable")], batch.tokens()
+    first_of = {repr(items[token]): token for token in reversed(ranked.tolist())}
+    return ranked[np.argsort(~np.isin(ranked, list(first_of.values())), kind="stable")]

@@ -26,7 +26,7 @@ Tags = Sequence[Tag] | None
 
 @dataclass
 class Batch:
-    """Sentences laid end to end. The lattice takes no empty ones, so they count only in `edges`."""
+    """A batch lays sentences end to end. The lattice takes no empty ones, so they count only in `edges`."""
 
     sentences: list[Sentence]
     edges: np.ndarray
@@ -45,11 +45,11 @@ class Batch:
         return [token for sentence in self.sentences for token in sentence]
 
     def split(self, values: list[Any]) -> list[list[Any]]:
-        """A value for each token, as a list for each sentence."""
+        """Turn a value for each token into a list for each sentence."""
         return [values[first:stop] for first, stop in pairwise(self.edges.tolist())]
 
     def corpus(self) -> Corpus | None:
-        """The words, if that is what the tokens are."""
+        """Return the words, if that is what the tokens are."""
         tokens = self.tokens()
         if not all(isinstance(token, str) for token in tokens):
             if any(isinstance(token, str) for token in tokens):
@@ -61,7 +61,7 @@ class Batch:
         return Corpus([], list(numbers), word_ids, nowhere, nowhere, self.bounds, np.zeros(1, np.int64))
 
     def matrix(self, function: FeatureFunction | None, numbers: dict[str, int], grow: bool) -> Matrix:
-        """The caller's own features. With `grow`, new ones are added to `numbers`; otherwise they are ignored."""
+        """Return the caller's own features. With `grow`, new ones are added to `numbers`, and otherwise ignored."""
         columns, values, bounds = [], [], [0]
         for sentence in self.sentences:
             for position, token in enumerate(sentence):
@@ -74,7 +74,7 @@ class Batch:
         return Matrix(np.array(bounds, np.int64), np.array(columns, np.int32), len(numbers), np.array(values, "f"))
 
     def tags(self, given: Iterable[Tags]) -> list[tuple[str, ...]]:
-        """The tags that each token may have; none where nothing is known."""
+        """Return the tags that each token may have; none where nothing is known."""
         rows = list(given)
         if len(rows) != len(self.sentences):
             raise FewtagError(f"There are {len(self.sentences)} sentences but {len(rows)} lists of tags.")
@@ -94,7 +94,7 @@ def _choices(tag: Tag, sentence: int) -> tuple[str, ...]:
 
 
 def _named(features: Features, prefix: str = "") -> Iterator[tuple[str, float]]:
-    """Names and values, by the rules of python-crfsuite."""
+    """Yield names and values, by the rules of python-crfsuite."""
     if not isinstance(features, Mapping):
         if isinstance(features, str) or not isinstance(features, Iterable):
             raise FewtagError(f"A token's features are a dict or a list of strings, not {features!r}.")
@@ -122,7 +122,7 @@ def evidence_of(tags: list[tuple[str, ...]], classes: list[str]) -> Evidence:
     return Evidence(allowed, np.asarray(known, np.float32))
 
 
-def legal_moves(classes: list[str], evidence: Evidence, bounds: np.ndarray) -> Transitions:
+def legal_transitions(classes: list[str], evidence: Evidence, bounds: np.ndarray) -> Transitions:
     """`I-X` may follow only `B-X` and `I-X`, unless the training data itself does otherwise. All else is free."""
     opens = np.array([not (name.startswith("I-") and f"B-{name[2:]}" in classes) for name in classes])
     follows = opens | np.array([[old[:2] in ("B-", "I-") and old[2:] == new[2:] for new in classes] for old in classes])

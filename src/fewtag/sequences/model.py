@@ -1,8 +1,7 @@
 """A CRF over lists of tokens, with the method names of sklearn-crfsuite."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass, fields
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,13 +13,13 @@ from fewtag.atomic import replacing
 from fewtag.crf import Lattice, Transitions, fitting
 from fewtag.crf.linear import Design
 from fewtag.errors import FewtagError, InputError
-from fewtag.sequences.inputs import Batch, FeatureFunction, Sentence, Tags, evidence_of, legal_moves
+from fewtag.sequences.inputs import Batch, FeatureFunction, Sentence, Tags, evidence_of, legal_transitions
 from fewtag.tagger.features.sparse import SparseScorer, designed
 
 _FORMAT = "fewtag-sequences-1"
-_PARAMETERS = ("features", "word_features", "c2", "max_iterations", "tolerance")
 
 
+@dataclass(eq=False)
 class CRF:
     """A sentence is a list of words, or a list with each token's features.
 
@@ -29,22 +28,12 @@ class CRF:
     than `tolerance` of the objective.
     """
 
-    classes_: list[str]
-
-    def __init__(
-        self,
-        features: FeatureFunction | None = None,
-        *,
-        word_features: bool = True,
-        c2: float = fitting.L2 / 2,
-        max_iterations: int = fitting.ITERATIONS,
-        tolerance: float = fitting.TOLERANCE,
-    ) -> None:
-        self.features = features
-        self.word_features = word_features
-        self.c2 = c2
-        self.max_iterations = max_iterations
-        self.tolerance = tolerance
+    features: FeatureFunction | None = None
+    _: KW_ONLY
+    word_features: bool = True
+    c2: float = fitting.L2 / 2
+    max_iterations: int = fitting.ITERATIONS
+    tolerance: float = fitting.TOLERANCE
 
     def fit(self, X: Iterable[Sentence], y: Iterable[Tags]) -> Self:
         """A tag may be None (unknown) or a set (one of these), and a whole sentence's tags may be None."""
@@ -66,23 +55,16 @@ class CRF:
         design = Design(blocks)
         if not design.width:
             raise FewtagError("The tokens have no features. Give `features`, or leave `word_features` on.")
-        start = None, legal_moves(classes, evidence, batch.bounds)
-        weights, self._transitions = fitting.fit(
-            design,
-            batch.bounds,
-            evidence,
-            *start,
-            l2=2 * self.c2,
-            iterations=self.max_iterations,
-            tolerance=self.tolerance,
-        )
+        legal = legal_transitions(classes, evidence, batch.bounds)
+        settings: dict[str, Any] = {"l2": 2 * self.c2, "iterations": self.max_iterations, "tolerance": self.tolerance}
+        weights, self._transitions = fitting.fit(design, batch.bounds, evidence, None, legal, **settings)
         self.classes_, self._numbers, self._weights = classes, numbers, weights[: len(numbers)]
         self._words = None if tables is None else SparseScorer(*tables, weights[len(numbers) :])
         self._takes_words = corpus is not None
         return self
 
     def lattice(self, batch: Batch) -> Lattice:
-        """The scores of all paths through the sentences that are not empty."""
+        """Return the scores of all paths through the sentences that are not empty."""
         self._check_fitted()
         corpus = batch.corpus()
         if batch.edges[-1] and (corpus is not None) != self._takes_words:
@@ -98,13 +80,13 @@ class CRF:
         return batch.split([self.classes_[tag] for tag in self.lattice(batch).viterbi().tolist()])
 
     def predict_marginals(self, X: Iterable[Sentence]) -> list[list[dict[str, float]]]:
-        """The probability of each tag at each token."""
+        """Return the probability of each tag at each token."""
         batch = Batch.of(X)
         rows = self.lattice(batch).marginals().tolist()
         return batch.split([dict(zip(self.classes_, row, strict=True)) for row in rows])
 
     def predict_nbest(self, X: Iterable[Sentence], n: int = 5) -> list[list[tuple[list[str], float]]]:
-        """Up to `n` tag sequences for each sentence, best first, with their probabilities."""
+        """Return up to `n` tag sequences for each sentence, best first, with their probabilities."""
         if n < 1:
             raise FewtagError(f"n must be 1 or more, not {n}.")
         batch = Batch.of(X)
@@ -123,7 +105,7 @@ class CRF:
         return self.predict_marginals([sentence])[0]
 
     def score(self, X: Iterable[Sentence], y: Iterable[Tags]) -> float:
-        """The share of tokens with known tags that get one of them."""
+        """Return the share of tokens with known tags that get one of them."""
         batch = Batch.of(X)
         best = self.lattice(batch).viterbi().tolist()
         right = [self.classes_[tag] in names for tag, names in zip(best, batch.tags(y), strict=True) if names]
@@ -133,14 +115,14 @@ class CRF:
 
     @property
     def transition_features_(self) -> dict[tuple[str, str], float]:
-        """The weight of each legal move."""
+        """This has the weight of each legal transition."""
         self._check_fitted()
         matrix = self._transitions.matrix
         return {(self.classes_[i], self.classes_[j]): float(matrix[i, j]) for i, j in np.argwhere(np.isfinite(matrix))}
 
     @property
     def state_features_(self) -> dict[tuple[str, str], float]:
-        """The weight of each of the caller's features for each tag."""
+        """This has the weight of each of the caller's features for each tag."""
         self._check_fitted()
         names = list(self._numbers)
         return {(names[i], self.classes_[j]): float(self._weights[i, j]) for i, j in np.argwhere(self._weights)}
@@ -150,11 +132,11 @@ class CRF:
             raise FewtagError("This model has learnt nothing yet. Call `fit` first.")
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _PARAMETERS}
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def set_params(self, **parameters: Any) -> Self:
-        if unknown := parameters.keys() - set(_PARAMETERS):
-            raise FewtagError(f"There is no parameter {min(unknown)!r}. The parameters are {', '.join(_PARAMETERS)}.")
+        if unknown := parameters.keys() - (known := self.get_params()).keys():
+            raise FewtagError(f"There is no parameter {min(unknown)!r}. The parameters are {', '.join(known)}.")
         vars(self).update(parameters)
         return self
 

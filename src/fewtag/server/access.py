@@ -150,8 +150,3 @@ def serve_until_stopped(app: FastAPI, listener: Listener) -> None:
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
-
-
-def run(app: FastAPI, host: str = LOOPBACK, port: int = 0) -> None:
-    with listen(host, port) as listener:
-        serve_until_stopped(app, listener)

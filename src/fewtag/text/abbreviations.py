@@ -17,7 +17,7 @@ _LONGEST = 256  # Text that is all such marks must still be cut somewhere.
 
 
 def abbreviations_in(names: Iterable[str]) -> frozenset[str]:
-    """The last two tokens before each place in the names where a sentence could be taken to end."""
+    """Return the last two tokens before each place in the names where a sentence could be taken to end."""
     openings = {name[: mark.end()] for name in map(str.strip, names) for mark in _INSIDE_A_NAME.finditer(name)}
     if not openings:
         return frozenset()
@@ -27,7 +27,7 @@ def abbreviations_in(names: Iterable[str]) -> frozenset[str]:
 
 
 def mended(corpus: Corpus, abbreviations: Collection[str]) -> Corpus:
-    """The corpus without the guessed sentence breaks that follow these on one line."""
+    """Return the corpus without the guessed sentence breaks that follow these on one line."""
     if not abbreviations:
         return corpus
     bounds, kept = corpus.sentence_bounds, np.ones(len(corpus.sentence_bounds), bool)

@@ -16,7 +16,7 @@ OUTSIDE = 0
 
 @dataclass(frozen=True)
 class TagSet:
-    """BIO tags: 0 is outside, `2k + 1` begins label `k` and `2k + 2` continues it."""
+    """Among these BIO tags 0 is outside, `2k + 1` begins label `k` and `2k + 2` continues it."""
 
     labels: tuple[str, ...]
 
@@ -28,7 +28,7 @@ class TagSet:
         return ["O", *(f"{prefix}-{label}" for label in self.labels for prefix in "BI")]
 
     def legal(self) -> tuple[np.ndarray, np.ndarray]:
-        """Which tags may open a sentence, and which may follow each other as `[previous, next]`."""
+        """Return which tags may open a sentence, (tags,), and which transitions are legal, (previous, next)."""
         tags = np.arange(len(self))
         opens = (tags == OUTSIDE) | (tags % 2 == 1)
         label = (tags + 1) // 2
@@ -41,32 +41,32 @@ class TagSet:
         return tags
 
     def spans(self, tags: np.ndarray) -> TokenSpans:
-        """The spans of a legal tag sequence."""
+        """Return the spans of a legal tag sequence."""
         firsts = np.flatnonzero(tags & 1)
         breaks = np.append(np.flatnonzero((tags == OUTSIDE) | (tags & 1).astype(bool)), len(tags))
         return TokenSpans(firsts, breaks[np.searchsorted(breaks, firsts, side="right")], tags[firsts] // 2)
 
     def are_whole(self, spans: TokenSpans, tags: np.ndarray) -> np.ndarray:
-        """Whether each of some disjoint spans is exactly an entity of the tags, with its label."""
+        """Say whether each of some disjoint spans is exactly an entity of the tags, with its label."""
         differs = self.tags(spans, len(tags)) != tags
         return ~overlaps(spans, differs) & (np.append(tags, OUTSIDE)[spans.stops] != 2 * spans.labels + 2)
 
 
 @dataclass
 class Evidence:
-    """For each token, the tags that it may have and how much that counts."""
+    """Evidence gives each token the tags that it may have, and how much that counts."""
 
     allowed: np.ndarray
-    """bool (tokens, tags). A row that is all true says nothing."""
+    """This is bool (tokens, tags). A row that is all true says nothing."""
     weights: np.ndarray
-    """float32 (tokens,), zero where nothing is known."""
+    """This is float32 (tokens,), and zero where nothing is known."""
 
     @property
     def known(self) -> np.ndarray:
         return self.weights > 0
 
     def tags(self) -> np.ndarray:
-        """Each known token's tag, and "outside" for the others."""
+        """Return each known token's tag, and "outside" for the others."""
         return np.where(self.known, self.allowed.argmax(axis=1), OUTSIDE)
 
     def __getitem__(self, tokens: np.ndarray) -> Evidence:
@@ -84,7 +84,7 @@ def labels_in(records: Sequence[Record]) -> list[str]:
 
 
 def judgements(corpus: Corpus, tagset: TagSet, by_person: bool = True) -> Evidence:
-    """What the records say of their tokens: either what people judged or what programs did.
+    """Return what the records say of their tokens: either what people judged or what programs did.
 
     Span edges must be token edges and spans must lie within sentences, as `tokenize` arranges.
     """
@@ -127,7 +127,7 @@ def judgements(corpus: Corpus, tagset: TagSet, by_person: bool = True) -> Eviden
 def character_spans(
     corpus: Corpus, spans: TokenSpans, labels: Sequence[str], origin: Origin, scores: np.ndarray | None = None
 ) -> list[list[Span]]:
-    """Each record's share of `spans`, with offsets into its text."""
+    """Return each record's share of `spans`, with offsets into its text."""
     values = [None] * len(spans) if scores is None else scores.astype(np.float64, copy=False).round(4).tolist()
     starts, ends = corpus.starts[spans.firsts].tolist(), corpus.ends[spans.stops - 1].tolist()
     flat = [

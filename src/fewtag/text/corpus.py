@@ -11,19 +11,19 @@ from fewtag.text.records import Record
 
 
 def ranges(firsts: np.ndarray, stops: np.ndarray) -> np.ndarray:
-    """`arange(first, stop)` for each pair, joined."""
+    """Return `arange(first, stop)` for each pair, joined."""
     lengths = stops - firsts
     return np.repeat(firsts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
 
 
 def bounds_of(lengths: np.ndarray | Sequence[int]) -> np.ndarray:
-    """Where pieces of these lengths begin when laid end to end, and where the last one ends."""
+    """Return where pieces of these lengths begin when laid end to end, and where the last one ends."""
     return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
 
 
 @dataclass(slots=True)
 class TokenSpans:
-    """Spans over the tokens of a corpus, in order. `labels` index a list of names that the holder keeps."""
+    """These are spans over the tokens of a corpus, in order. `labels` index a list of names that the holder keeps."""
 
     firsts: np.ndarray
     stops: np.ndarray
@@ -36,18 +36,18 @@ class TokenSpans:
         return TokenSpans(self.firsts[which], self.stops[which], self.labels[which])
 
     def tokens(self) -> np.ndarray:
-        """The index of every token inside a span."""
+        """Return the index of every token inside a span."""
         return ranges(self.firsts, self.stops)
 
     def joined(self, others: TokenSpans) -> tuple[TokenSpans, np.ndarray]:
-        """Both sets in order, and where each span came from in the two laid end to end."""
+        """Return both sets in order, and where each span came from in the two laid end to end."""
         both = TokenSpans(*(np.concatenate([getattr(self, name), getattr(others, name)]) for name in self.__slots__))
         order = np.argsort(both.firsts, kind="stable")
         return both[order], order
 
 
 def overlaps(spans: TokenSpans, tokens: np.ndarray) -> np.ndarray:
-    """Whether each span holds any of the masked tokens."""
+    """Say whether each span holds any of the masked tokens."""
     counts = bounds_of(tokens)
     return counts[spans.stops] > counts[spans.firsts]
 
@@ -64,7 +64,7 @@ class Corpus:
     sentence_bounds: np.ndarray
     """Sentence `s` holds the tokens from `sentence_bounds[s]` up to `sentence_bounds[s + 1]`. None is empty."""
     record_bounds: np.ndarray
-    """The same for records, which may be empty."""
+    """This does the same for records, which may be empty."""
 
     def __len__(self) -> int:
         return len(self.word_ids)
@@ -77,11 +77,11 @@ class Corpus:
         return [self.vocabulary[word] for word in self.word_ids[first:stop].tolist()]
 
     def spelt(self, test: Callable[[str], object]) -> np.ndarray:
-        """The tokens whose word passes the test."""
+        """Mask the tokens whose word passes the test."""
         return np.array([bool(test(word)) for word in self.vocabulary], bool)[self.word_ids]
 
     def capitalised(self) -> np.ndarray:
-        """The tokens with a capital letter anywhere in them."""
+        """Mask the tokens with a capital letter anywhere in them."""
         return self.spelt(lambda word: word != word.lower())
 
     def sentence_of(self, tokens: np.ndarray) -> np.ndarray:
@@ -91,7 +91,7 @@ class Corpus:
         return np.searchsorted(self.record_bounds, tokens, side="right") - 1
 
     def text_of(self, first: int, stop: int) -> str:
-        """The original text under a run of tokens."""
+        """Return the original text under a run of tokens."""
         record = self.records[int(self.record_of(np.asarray(first)))]
         return record.text[self.starts[first] : self.ends[stop - 1]]
 
@@ -99,17 +99,17 @@ class Corpus:
         return ranges(self.sentence_bounds[sentences], self.sentence_bounds[sentences + 1])
 
     def without_breaks_in(self, spans: TokenSpans) -> Corpus:
-        """With each span in one sentence."""
+        """Return the corpus with each span in one sentence."""
         return replace(self, sentence_bounds=np.setdiff1d(self.sentence_bounds, ranges(spans.firsts + 1, spans.stops)))
 
     def compacted(self) -> Corpus:
-        """Without the words that it no longer holds."""
+        """Return the corpus without the words that it no longer holds."""
         used, word_ids = np.unique(self.word_ids, return_inverse=True)
         vocabulary = [self.vocabulary[word] for word in used.tolist()]
         return replace(self, vocabulary=vocabulary, word_ids=word_ids.astype(self.word_ids.dtype))
 
     def take(self, sentences: np.ndarray) -> Corpus:
-        """Only these sentences, given in rising order, over the same records and vocabulary."""
+        """Return only these sentences, given in rising order, over the same records and vocabulary."""
         tokens = self.tokens_of(sentences)
         return Corpus(
             self.records,

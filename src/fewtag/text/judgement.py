@@ -10,7 +10,7 @@ from fewtag.text.records import Range, Record, Span
 
 
 def overlapping(spans: list[Span], start: int, end: int) -> slice:
-    """Where the spans that share a character with the range lie in a sorted list."""
+    """Return where the spans that share a character with the range lie in a sorted list."""
     first = bisect_right(spans, start, key=lambda span: span.end)
     return slice(first, bisect_left(spans, end, first, key=lambda span: span.start))
 
@@ -26,7 +26,7 @@ def keys_of(spans: Iterable[Span]) -> set[tuple[int, int, str]]:
 
 @dataclass(slots=True)
 class Judgement:
-    """Sorted ranges that neither overlap nor touch, and the sorted spans inside them."""
+    """A judgement is sorted ranges that neither overlap nor touch, and the sorted spans inside them."""
 
     ranges: list[Range] = field(default_factory=list)
     spans: list[Span] = field(default_factory=list)
@@ -52,7 +52,7 @@ class Judgement:
 
     @classmethod
     def merged(cls, judgements: Iterable[Judgement]) -> Judgement:
-        """Later ones outrank earlier ones."""
+        """Later judgements outrank earlier ones."""
         result = cls()
         for later in judgements:
             for start, end in later.ranges:
@@ -73,7 +73,7 @@ class Judgement:
             self.ranges[touched] = [(a, b) for a, b in ((old[0][0], start), (end, old[-1][1])) if a < b]
 
     def within(self, start: int, end: int) -> Judgement:
-        """The part inside a range, with offsets counted from its start."""
+        """Return the part inside a range, with offsets counted from its start."""
         part = Judgement(self.ranges[self._touching(start, end)], spans_in(self.spans, start, end))
         if part.ranges and part.ranges[0][0] < start:
             part.forget(part.ranges[0][0], start)
@@ -91,7 +91,7 @@ class Judgement:
         return any(a < end and start < b for a, b in self.ranges[self._touching(start, end)])
 
     def review(self, text: str) -> list[Range] | None:
-        """The ranges, joined across white space. None if they leave nothing else unjudged."""
+        """Return the ranges, joined across white space, or None if they leave nothing else unjudged."""
         joined: list[Range] = []
         for start, end in self.ranges:
             if joined and text[joined[-1][1] : start].isspace():
@@ -101,7 +101,7 @@ class Judgement:
         return None if whole else joined
 
     def onto(self, record: Record) -> Record:
-        """The record with this as a person's judgement. A program's spans stay where nobody has looked."""
+        """Return the record with this as a person's judgement. A program's spans stay where nobody has looked."""
         if not self.ranges:
             return record
         kept = [span for span in record.spans or () if not self.overlaps(span.start, span.end)]

@@ -12,6 +12,8 @@ import numpy as np
 
 from fewtag.errors import FewtagError
 from fewtag.text.records import Range, Record
+from fewtag.text.spans import merged
+from fewtag.text.tokenize import tokenize
 
 _RESAMPLES = 1000
 _Entity = tuple[int, int, str]
@@ -19,7 +21,7 @@ _Entity = tuple[int, int, str]
 
 @dataclass(frozen=True)
 class Scores:
-    """Counts of spans, and the figures that follow from them. A figure with nothing to count is 0."""
+    """These count spans, and give the figures that follow. A figure with nothing to count is 0."""
 
     gold: int
     predicted: int
@@ -67,7 +69,7 @@ def score_records(gold: Iterable[Record], predicted: Iterable[Record]) -> Scores
 
 
 def interval(gold: Iterable[Record], predicted: Iterable[Record], seed: int = 0) -> tuple[float, float]:
-    """A 95% interval for F1, from resampling the judged documents or ranges."""
+    """Return a 95% interval for F1, by the Bayesian bootstrap (Rubin, 1981) over the judged documents or ranges."""
     truth, guesses = _compare(list(gold), list(predicted))
     units = len(truth.judged)
     ends = np.array([end for _, end in truth.judged])
@@ -77,7 +79,7 @@ def interval(gold: Iterable[Record], predicted: Iterable[Record], seed: int = 0)
     )
     if np.count_nonzero(spans) < 2:
         return 0.0, 100.0
-    # The Bayesian bootstrap, with half a made-up hit and half a miss: a few lucky units must not give 100 to 100.
+    # Half a made-up hit and half a miss are added, since a few lucky units must not give 100 to 100.
     random = np.random.default_rng(seed)
     correct, spans = correct[spans > 0], spans[spans > 0]
     draws = []
@@ -90,9 +92,7 @@ def interval(gold: Iterable[Record], predicted: Iterable[Record], seed: int = 0)
 
 
 def token_accuracy(gold: Iterable[Record], predicted: Iterable[Record]) -> float:
-    """The share of judged tokens, from 0 to 100, whose BIO tag is right."""
-    from fewtag.text.tokenize import tokenize
-
+    """Return the share of judged tokens, from 0 to 100, whose BIO tag is right."""
     records = list(gold)
     truth, guesses = _compare(records, list(predicted))
     corpus = tokenize(records)
@@ -115,35 +115,31 @@ def token_accuracy(gold: Iterable[Record], predicted: Iterable[Record]) -> float
 
 
 class _Layout:
-    """Records laid end to end with their white space left out, so that spacing and document breaks do not matter."""
+    """A layout lays records end to end with no white space, so that spacing and document breaks do not matter."""
 
     def __init__(self, records: Sequence[Record]) -> None:
         self.spans: set[_Entity] = set()
         self.judged: list[Range] = []
-        """Rising, and not overlapping."""
+        """These rise, and do not overlap."""
         self.record_ends: list[int] = []
         shift = 0
         for record in records:
             spans = record.spans or []
-            judged = sorted([*record.judged(), *((span.start, span.end) for span in spans)])
+            judged = [*record.judged(), *((span.start, span.end) for span in spans)]
             places = _places(record.text, [offset for pair in judged for offset in pair], shift)
             self.spans.update((places[span.start], places[span.end], span.label) for span in spans)
-            for start, end in ((places[start], places[end]) for start, end in judged):
-                if self.judged and start < self.judged[-1][1]:
-                    self.judged[-1] = (self.judged[-1][0], max(end, self.judged[-1][1]))
-                elif start < end:
-                    self.judged.append((start, end))
+            self.judged += merged((places[start], places[end]) for start, end in judged if places[start] < places[end])
             shift = places[len(record.text)]
             self.record_ends.append(shift)
 
     def next_judged(self, place: int) -> Range | None:
-        """The first judged range that ends after `place`."""
+        """Return the first judged range that ends after `place`."""
         index = bisect_right(self.judged, place, key=lambda pair: pair[1])
         return self.judged[index] if index < len(self.judged) else None
 
 
 def _places(text: str, offsets: Iterable[int], shift: int) -> dict[int, int]:
-    """For these offsets and the text's end: `shift` plus the characters before it that are not white space."""
+    """Map these offsets and the text's end to `shift` plus the characters before each that are not white space."""
     places, previous = {}, 0
     for offset in sorted({*offsets, len(text)}):
         shift += len(_squeezed(text[previous:offset]))
@@ -156,7 +152,7 @@ def _squeezed(text: str) -> str:
 
 
 def _compare(gold: list[Record], predicted: list[Record]) -> tuple[_Layout, set[_Entity]]:
-    """The gold layout, and the predicted spans that it can judge."""
+    """Return the gold layout, and the predicted spans that it can judge."""
     truth, guess = _Layout(gold), _Layout(_in_gold_order(gold, predicted))
     for start, end in truth.judged:
         while start < end:

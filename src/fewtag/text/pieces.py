@@ -3,15 +3,17 @@
 import hashlib
 from dataclasses import dataclass
 
+import numpy as np
+
 from fewtag.text.records import Record
 
 Place = tuple[int, int, int]
-"""A document's id, and a start and end in it."""
+"""A place is a document's id, and a start and end in it."""
 
 
 @dataclass(slots=True)
 class Piece:
-    """A stretch of a document as a record of its own, with a program's spans if the input had any."""
+    """A piece is a stretch of a document as a record of its own, with a program's spans if the input had any."""
 
     document: int
     start: int
@@ -28,3 +30,15 @@ def digest(text: str) -> bytes:
 
 def passage_digest(text: str) -> bytes:
     return digest("".join(text.casefold().split()))
+
+
+def part_of(record: Record, start: int, end: int) -> Record:
+    """Return a stretch of a record with its share of any given tokens and sentences, and no spans."""
+    part = Record(record.text[start:end], origin=record.origin, meta=record.meta)
+    if record.tokens is not None:
+        first, stop = record.tokens[:, 1].searchsorted(start, "right"), record.tokens[:, 0].searchsorted(end)
+        part.tokens = (record.tokens[first:stop].clip(start, end) - start).astype(np.int32)
+        if (ends := record.sentence_ends) is not None:
+            inner = ends[ends.searchsorted(first, "right") : ends.searchsorted(stop)]
+            part.sentence_ends = np.append(inner, stop)[: stop - first] - first
+    return part

@@ -10,13 +10,17 @@ if TYPE_CHECKING:
 
 Origin = Literal["person", "term", "model"]
 Range = tuple[int, int]
+IDENTITY = "fewtag_document"
+"""A project's question carries its document's number in this field."""
+OFFSET = "fewtag_offset"
+"""This field says where a question's text begins, if that is only a part of its document."""
 BLIND = "fewtag_test"
-"""This field marks a question about a project's test sample, which came with no suggestions."""
+"""This field marks a question about the test sample, which came with no suggestions."""
 
 
 @dataclass(slots=True)
 class Span:
-    """An entity. Offsets count code points and `end` is exclusive."""
+    """A span marks an entity. Offsets count code points and `end` is exclusive."""
 
     start: int
     end: int
@@ -24,12 +28,12 @@ class Span:
     score: float | None = None
     origin: Origin = "person"
     id: str | None = None
-    """The id that the term list gives to this name."""
+    """The term list gives this id to the name."""
 
 
 @dataclass(slots=True)
 class Record:
-    """A document.
+    """A record is a document.
 
     `spans is None` means unlabelled. Otherwise the `review` ranges were judged, or all of the text if `review` is
     None. Text outside them is unknown, which is not the same as "no entity".
@@ -39,19 +43,23 @@ class Record:
     spans: list[Span] | None = None
     review: list[Range] | None = None
     origin: Origin = "person"
-    """Who judged the text. Anything but a person trains as noisy."""
+    """This says who judged the text. Anything but a person trains as noisy."""
     meta: dict[str, Any] = field(default_factory=dict)
-    """Every other field of the input, passed through."""
+    """Every other field of the input passes through here."""
     tokens: np.ndarray | None = field(default=None, compare=False, repr=False)
-    """Start and end offsets, int32 of shape (tokens, 2), where the input came tokenised."""
+    """These are start and end offsets, int32 of shape (tokens, 2), where the input came tokenised."""
     sentence_ends: np.ndarray | None = field(default=None, compare=False, repr=False)
-    """The exclusive token index at which each given sentence ends."""
+    """This has the exclusive token index at which each given sentence ends."""
 
     def judged(self) -> list[Range]:
-        """The ranges in which the absence of a span means "no entity"."""
+        """Return the ranges in which the absence of a span means "no entity"."""
         if self.spans is None:
             return []
         return [(0, len(self.text))] if self.review is None else self.review
+
+    def unlabelled(self, origin: Origin = "person") -> Record:
+        """Return a copy without spans, which would show the tokeniser where to split tokens and join sentences."""
+        return Record(self.text, None, None, origin, self.meta, self.tokens, self.sentence_ends)
 
     def least_trusted(self) -> Origin:
         """Return a program's origin if the record or any of its spans has one."""

@@ -10,8 +10,6 @@ import numpy as np
 from fewtag import active
 from fewtag.active.pool import Pool
 from fewtag.active.simulation.curves import Point, Run
-from fewtag.active.simulation.exam import Exam
-from fewtag.active.simulation.oracle import Oracle, unlabelled
 from fewtag.errors import FewtagError
 from fewtag.learning.learner import Learner
 from fewtag.learning.sampling import sample
@@ -19,8 +17,9 @@ from fewtag.learning.settings import Settings
 from fewtag.learning.training import tagset_of
 from fewtag.lexicon import Lexicon
 from fewtag.text.bio import Evidence
-from fewtag.text.judgement import Judgement
-from fewtag.text.pieces import Piece, passage_digest
+from fewtag.text.judgement import Judgement, overlapping
+from fewtag.text.metrics import score_records, token_accuracy
+from fewtag.text.pieces import Piece, Place, passage_digest
 from fewtag.text.records import Record
 from fewtag.text.tokenize import count_words
 
@@ -43,13 +42,31 @@ def without_test_text(records: Sequence[Record], test: Sequence[Record]) -> Sequ
     return kept or records
 
 
+class Oracle:
+    """The oracle knows what people judged in the records, and nothing of the rest."""
+
+    def __init__(self, records: Sequence[Record]) -> None:
+        self._texts = [record.text for record in records]
+        self._gold = [Judgement.by_people(record) for record in records]
+
+    def knows(self) -> list[Place]:
+        return [(document, *each) for document, gold in enumerate(self._gold) for each in gold.ranges]
+
+    def answer(self, document: int, start: int, end: int) -> tuple[Judgement, int]:
+        """Return the answer and its cost. The range grows to cover the entities that it cuts."""
+        gold = self._gold[document]
+        if spans := gold.spans[overlapping(gold.spans, start, end)]:
+            start, end = min(start, spans[0].start), max(end, spans[-1].end)
+        return gold.within(start, end).shifted(start), active.cost(self._texts[document][start:end])
+
+
 class Simulation:
     """A simulation holds one seed's pool and learner, which any number of runs share."""
 
     def __init__(
         self, records: Sequence[Record], test: Sequence[Record], lexicon: Lexicon | None, settings: Settings
     ) -> None:
-        self._seed, self._oracle, self._exam = settings.seed, Oracle(records), Exam(test)
+        self._seed, self._oracle, self._test = settings.seed, Oracle(records), test
         self._pool, self._is_sample = _pool_of(records, settings)
         self._unanswerable = ~self._pool.covering(self._oracle.knows())
         if self._unanswerable.all():
@@ -102,13 +119,14 @@ class Simulation:
         return self._pool.evidence(known, self._learner.tagset)
 
     def _point(self, evidence: Evidence, words: int, questions: int) -> Point:
-        scores, accuracy = self._exam.score(self._learner.fit(evidence).tagger)
+        tagged = self._learner.fit(evidence).tagger.tag_batch(self._test)
+        scores, accuracy = score_records(self._test, tagged), token_accuracy(self._test, tagged)
         return Point(words, questions, scores.precision, scores.recall, scores.f1, accuracy)
 
 
 def _pool_of(records: Sequence[Record], settings: Settings) -> tuple[Pool, bool]:
     """Return the text without its labels, and whether it is only a seeded sample of the records."""
-    pieces = [Piece(document, 0, unlabelled(record)) for document, record in enumerate(records)]
+    pieces = [Piece(document, 0, record.unlabelled()) for document, record in enumerate(records)]
     whole = Pool(pieces, [True] * len(pieces), ())
     if (words := sum(count_words(record.text) for record in records)) <= settings.sample_words:
         return whole, False

@@ -17,7 +17,7 @@ from fewtag.project.store.uploads import UploadTable
 
 
 class Store(Database):
-    """The database with its tables. Whatever changes a table runs inside `writing`."""
+    """The store is the database with its tables. Whatever changes a table runs inside `writing`."""
 
     def __init__(self, path: Path, create: bool = False) -> None:
         super().__init__(path, create)

@@ -1,7 +1,5 @@
 """Connections and transactions."""
 
-from __future__ import annotations
-
 import os
 import sqlite3
 import tempfile
@@ -60,7 +58,7 @@ def _close_all(connections: Iterable[_Connection]) -> None:
 
 
 class Database:
-    """Safe to share between threads, each of which gets its own connection, and to open in several processes."""
+    """Threads can share this, as each gets its own connection, and several processes can open it."""
 
     def __init__(self, path: Path, create: bool = False) -> None:
         self.path = path.absolute()

@@ -1,12 +1,12 @@
 """Documents, kept as passages so that a part of a long one can be read, sampled or set aside alone."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 import json
+import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,8 @@ import numpy as np
 from fewtag.errors import FewtagError
 from fewtag.project.store.database import Database, as_json, unused_id
 from fewtag.project.store.labels import Labels
-from fewtag.text.judgement import Judgement, spans_in
-from fewtag.text.pieces import Piece, digest, passage_digest
+from fewtag.text.judgement import Judgement
+from fewtag.text.pieces import Piece, digest, part_of, passage_digest
 from fewtag.text.records import Record
 from fewtag.text.tokenize import count_words
 
@@ -44,19 +44,13 @@ class DocumentTable:
         insert = f"INSERT INTO documents VALUES ({unused_id('documents')}, ?, ?, ?, ?, ?, ?)"
         document = self.database.run(insert, *row, self._program(record), upload)
         for start, stop in itertools.pairwise(_cuts(record)):
-            text = record.text[start:stop]
-            tokens = sentence_ends = None
-            if record.tokens is not None:
-                first, last = record.tokens[:, 0].searchsorted([start, stop])
-                tokens = (record.tokens[first:last] - start).astype(_INT32).tobytes()
-                if (ends := record.sentence_ends) is not None:
-                    inner = ends[ends.searchsorted(first, "right") : ends.searchsorted(last)]
-                    sentence_ends = (np.append(inner, last)[: last - first] - first).astype(_INT32).tobytes()
+            text = (part := part_of(record, start, stop)).text
+            given = map(_packed, (part.tokens, part.sentence_ends))
             lot = int.from_bytes(digest(f"{seed} {document} {start}")[:7])
             self.database.run(
                 "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 # Copies that differ only in spacing or capitals share a digest, and so stay out of training together.
-                *(document, start, stop, count_words(text), lot, passage_digest(text), text, tokens, sentence_ends),
+                *(document, start, stop, count_words(text), lot, passage_digest(text), text, *given),
             )
         return document
 
@@ -153,6 +147,41 @@ class DocumentTable:
         return Record("", merged.spans, merged.ranges, "model")
 
 
+class Finder:
+    """A finder deals out the copies of each text in turn. Documents stored after it was made are not among them."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._newest = database.value("SELECT max(id) FROM documents")
+        self._in_test = set(database.column("SELECT document FROM test_sample JOIN passages ON passages.id = passage"))
+        self._copies: dict[tuple[object, ...], list[int]] = {}
+        self._dealt = Counter[tuple[object, ...]]()
+
+    def find(self, record: Record, any_id: bool = True, again: bool = True) -> int | None:
+        """Find a copy with the record's `id`, or else with no id, or else with `any_id`.
+
+        Records that judge only a part stay with the same copy. With `again`, the turn starts over after the last.
+        """
+        if self._newest is None:
+            return None
+        text, wanted = digest(record.text), outside_id(record)
+        keys: list[tuple[object, ...]] = [(text,)] if wanted is None else [(text, wanted), (text, None)]
+        for key in [*keys, (text,)] if any_id else keys:
+            if copies := self._with(key):
+                turn = self._dealt[key]
+                self._dealt[key] += not again or record.review is None
+                return copies[turn % len(copies)] if again or turn < len(copies) else None
+        return None
+
+    def _with(self, key: tuple[object, ...]) -> list[int]:
+        if key not in self._copies:
+            where = "digest = ? AND outside_id IS ?" if len(key) == 2 else "digest = ?"
+            rows = self._database.column(f"SELECT id FROM documents WHERE {where} AND id <= ?", *key, self._newest)
+            # The sampled copy of a test text comes first, since only its labels count for the score.
+            self._copies[key] = sorted(rows, key=lambda each: (each not in self._in_test, each))
+        return self._copies[key]
+
+
 def _cuts(record: Record) -> list[int]:
     """Find where passages begin and the last ends: at the strongest break in the second half of each."""
     cuts = [0]
@@ -172,32 +201,25 @@ def _cuts(record: Record) -> list[int]:
     return [*cuts, len(record.text)]
 
 
+def _packed(numbers: np.ndarray | None) -> bytes | None:
+    return None if numbers is None else numbers.astype(_INT32).tobytes()
+
+
 def _piece(rows: list[tuple]) -> Piece:
-    _, document, start, text, tokens, sentence_ends, meta, _ = rows[0]
-    record = Record(text, meta={} if meta == "{}" else json.loads(meta))
-    if len(rows) > 1:
-        record.text = "".join(row[3] for row in rows)
-        if tokens is not None:
-            parts = [np.frombuffer(row[4], _INT32) + (row[2] - start) for row in rows]
-            tokens = np.concatenate(parts, dtype=_INT32)
-        if sentence_ends is not None:
-            firsts = itertools.accumulate((len(part) // 2 for part in parts), initial=0)
-            ends = [np.frombuffer(row[5], _INT32) + first for row, first in zip(rows, firsts, strict=False)]
-            sentence_ends = np.concatenate(ends, dtype=_INT32)
+    """Join neighbouring passages."""
+    _, document, start, _, tokens, sentence_ends, meta, _ = rows[0]
+    record = Record("".join(row[3] for row in rows), meta={} if meta == "{}" else json.loads(meta))
     if tokens is not None:
-        record.tokens = np.frombuffer(tokens, _INT32).reshape(-1, 2)
+        parts = [np.frombuffer(row[4], _INT32).reshape(-1, 2) + (row[2] - start) for row in rows]
+        record.tokens = np.concatenate(parts)
     if sentence_ends is not None:
-        record.sentence_ends = np.frombuffer(sentence_ends, _INT32)
+        firsts = zip(rows, itertools.accumulate(map(len, parts), initial=0), strict=False)
+        record.sentence_ends = np.concatenate([np.frombuffer(row[5], _INT32) + first for row, first in firsts])
     return Piece(document, start, record)
 
 
 def _put_on(piece: Piece, program: Record) -> None:
     record, start, end, spans = piece.record, piece.start, piece.end, program.spans or []
-    record.origin = program.origin
-    record.spans = [
-        replace(span, start=span.start - start, end=span.end - start)
-        for span in spans_in(spans, start, end)
-        if start <= span.start and span.end <= end
-    ]
+    record.origin, record.spans = program.origin, Judgement([(0, sys.maxsize)], spans).within(start, end).spans
     if program.review is not None:
         record.review = Judgement.of(program.review, []).within(start, end).ranges

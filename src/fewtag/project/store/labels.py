@@ -1,7 +1,5 @@
 """Label names, and spans in the form in which they are stored."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Iterable
 
@@ -34,7 +32,7 @@ def _key(name: str) -> str:
 
 
 class Labels:
-    """The labels as they were when this was made.
+    """This holds the labels as they were when it was made.
 
     A former name stands for the label that it became, and so does a name that differs only in its capitals.
     """

@@ -1,21 +1,20 @@
 """The log of what people did. Entries are appended, and undoing only marks them."""
 
-from __future__ import annotations
-
 import time
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 import orjson
 
+from fewtag.changes import counted
 from fewtag.project.store.database import Database, as_json, unused_id
 from fewtag.project.store.documents import DocumentTable, passages_at
 from fewtag.project.store.labels import Labels
 from fewtag.project.store.people import People
 from fewtag.project.store.queue import ASSIGNMENT_SECONDS
-from fewtag.project.views import Action
 from fewtag.text.judgement import Judgement
 from fewtag.text.pieces import Place
 from fewtag.text.tokenize import count_words
@@ -39,8 +38,27 @@ _SAMPLED = "(SELECT document FROM test_sample JOIN passages ON passages.id = pas
 
 
 @dataclass(slots=True)
+class Action:
+    """An action is something that a person did, which `Project.undo` takes back whole."""
+
+    id: int
+    kind: Kind
+    person: str
+    time: float
+    answers: int
+    terms: int
+    key: str | None
+    note: str
+    """For a rename, merge or removal, this says what it did."""
+
+    def __str__(self) -> str:
+        held = self.note or counted(answer=self.answers, term=self.terms)
+        return f"{self.id}: {self.kind} by {self.person}, {datetime.fromtimestamp(self.time):%Y-%m-%d %H:%M} ({held})"
+
+
+@dataclass(slots=True)
 class Entry:
-    """An answer or skip that has not been undone."""
+    """An entry is an answer or skip that has not been undone."""
 
     id: int
     action: int

@@ -2,19 +2,33 @@
 
 import time
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
 
 import orjson
 
 from fewtag.project.store.database import Database, as_json
 from fewtag.project.store.labels import Labels
-from fewtag.project.views import Model
 from fewtag.text.records import Span
 
 Predictions = dict[int, list[Span]]
-"""A model's spans for each passage of the test sample."""
+"""These are a model's spans for each passage of the test sample."""
 
 _MODELS_KEPT = 3
 _CURVE_STEP = 1.1
+
+
+@dataclass(slots=True)
+class Model:
+    """This is a saved tagger. Its folder never changes, and stays until a few newer ones have been published."""
+
+    version: int
+    path: Path
+    revision: int
+    """It learnt from this `Project.revision`."""
+    draft: bool
+    """It is a quick sparse model on a small sample, which stands in until the real one is ready."""
+    time: float
 
 
 class ModelTable:

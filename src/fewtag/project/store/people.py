@@ -5,7 +5,19 @@ from dataclasses import dataclass
 
 from fewtag.project.store.database import Database
 from fewtag.project.store.labels import checked_name
-from fewtag.project.views import Person
+
+OWNER = "owner"
+"""This person is at work when nobody is named."""
+
+
+@dataclass(slots=True)
+class Person:
+    name: str
+    invited: bool
+    """They hold a secret that has not been revoked."""
+    answers: int
+    words: int
+    last_seen: float | None
 
 
 @dataclass

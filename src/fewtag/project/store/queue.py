@@ -14,9 +14,9 @@ from fewtag.text.records import Span
 ASSIGNMENT_SECONDS = 15 * 60
 
 Question = tuple[Place, list[Span]]
-"""A place, and the spans that are suggested for it."""
+"""A question is a place, and the spans that are suggested for it."""
 Proposal = tuple[str, str, float, int, list[Place]]
-"""A string, its label, the model's belief in that, how often it occurs, and a few occurrences."""
+"""A proposal is a string, its label, the model's belief in that, how often it occurs, and a few occurrences."""
 
 _OWN = "action IS NULL AND person = ? AND test = ?"
 

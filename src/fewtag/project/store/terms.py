@@ -12,10 +12,23 @@ from fewtag.lexicon.casing import capitals_of
 from fewtag.project.store.database import Database, as_json
 from fewtag.project.store.labels import Labels
 from fewtag.project.store.sample import SampleTable
-from fewtag.project.views import TermDecision
 from fewtag.text.pieces import Place
 
 _STANDING = "terms JOIN actions ON actions.id = action WHERE undone IS NULL"
+
+
+@dataclass(slots=True)
+class TermDecision:
+    action: int
+    person: str
+    time: float
+    text: str
+    label: str
+    """This is `NOT_ENTITY` if the string was rejected."""
+    listed: bool
+    """It joined the term list, because no occurrence was struck out."""
+    held_back: bool
+    """It was decided on text that is all in the test sample, and so has no effect on the list."""
 
 
 class TermRow(NamedTuple):

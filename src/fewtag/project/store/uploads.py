@@ -3,12 +3,28 @@
 import time
 from dataclasses import dataclass
 
+from fewtag.changes import counted
 from fewtag.project.store.database import Database
-from fewtag.project.views import Upload
 
 _LONGEST_NAME = 200
 _OWN_ACTIONS = "action IN (SELECT id FROM actions WHERE upload = uploads.id"
 _DOCUMENTS = "documents WHERE upload = uploads.id"
+
+
+@dataclass(slots=True)
+class Upload:
+    """An upload is text or a term list that was added in one step."""
+
+    id: int
+    name: str
+    person: str
+    time: float
+    documents: int
+    terms: int
+    answers: int
+
+    def __str__(self) -> str:
+        return f"{self.id}: {self.name} ({counted(document=self.documents, term=self.terms, answer=self.answers)})"
 
 
 @dataclass

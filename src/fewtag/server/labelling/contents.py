@@ -1,19 +1,18 @@
 """What the project holds, and putting it right: labels, uploads and documents."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, Body
 from pydantic import BaseModel
 
 from fewtag.project import OWNER
-from fewtag.project.views import DocumentSummary, Upload
+from fewtag.project.documents import DocumentSummary
+from fewtag.project.store.log import Action
+from fewtag.project.store.uploads import Upload
 from fewtag.server.labelling.shapes import PAGE_SIZE, Filter, Name, Number, Page
 from fewtag.server.labelling.workplace import OwnersVisit
 
 router = APIRouter()
-
-_DONE = {"rename": "Renamed", "merge": "Merged"}
 
 
 class Selection(BaseModel):
@@ -24,17 +23,9 @@ class Selection(BaseModel):
     preview: bool
 
 
-@dataclass
-class Renaming:
-    action: int
-    summary: str
-    time: float
-
-
 @router.post("/labels")
 def add_label(visit: OwnersVisit, name: Annotated[Name, Body(embed=True)]) -> None:
-    visit.project.add_labels([name])
-    visit.workplace.changed()
+    visit.project.add(labels=[name])
 
 
 @router.post("/renamings")
@@ -46,13 +37,11 @@ def rename_label(
 ) -> None:
     """If `new` is already a label, the two merge."""
     visit.project.rename_label(old, new, person=person)
-    visit.workplace.changed()
 
 
 @router.get("/renamings")
-def renamings(visit: OwnersVisit) -> list[Renaming]:
-    actions = visit.project.actions(limit=-1)
-    return [Renaming(each.id, f"{_DONE[each.kind]} {each.note}", each.time) for each in actions if each.kind in _DONE]
+def renamings(visit: OwnersVisit) -> list[Action]:
+    return [each for each in visit.project.actions(limit=-1) if each.kind in ("rename", "merge")]
 
 
 @router.get("/uploads")
@@ -69,6 +58,4 @@ def documents(visit: OwnersVisit, text: Filter = "", offset: Number = 0) -> Page
 @router.post("/removals")
 def remove(visit: OwnersVisit, selection: Selection) -> str:
     """Say what goes. Unless it is a `preview`, it goes for good."""
-    removal = visit.project.remove(**selection.model_dump())
-    visit.workplace.changed()
-    return str(removal)
+    return str(visit.project.remove(**selection.model_dump()))

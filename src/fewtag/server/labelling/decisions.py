@@ -49,12 +49,12 @@ class Marking(Review):
 class Skip(Decision, Review):
     document: Number
     blind: bool = False
-    """As the passage said when the page fetched it, which may be before the test sample was drawn."""
+    """This is what the passage said when the page fetched it, which may be before the test sample was drawn."""
 
 
 class Answer(Skip, Marking):
     seen: Marking = Marking(review=[], spans=[])
-    """What the page showed as stored there. The answer replaces nothing else."""
+    """The page showed this as stored there. The answer replaces nothing else."""
     independent: bool = False
     settles: bool = False
 
@@ -75,7 +75,7 @@ class Guidance(Decision):
 
 class Undo(Decision):
     target: Name | Number
-    """A decision's key, or an action's id."""
+    """This is a decision's key, or an action's id."""
 
 
 @dataclass
@@ -84,7 +84,7 @@ class Receipt:
     """A reply from this revision on takes the decision into account."""
     action: int | None = None
     kept: list[Passage] = field(default_factory=list)
-    """Where the decision was left out, since it would have replaced an answer that the page had not shown."""
+    """Here the decision was left out, since it would have replaced an answer that the page had not shown."""
 
 
 @router.get("/questions")
@@ -182,7 +182,6 @@ def _deciding(visit: Visit, decision: Decision) -> Iterator[Receipt]:
     with visit.project.writing():
         yield receipt
         receipt.revision = visit.project.revision
-    visit.workplace.changed()
 
 
 def _contested(said: Judgement, seen: Judgement, stored: Judgement) -> list[Range]:

@@ -11,7 +11,7 @@ from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 
 from fewtag.errors import FewtagError
-from fewtag.project.views import Exported
+from fewtag.project.exports import Exported
 from fewtag.server.labelling.workplace import OwnersVisit
 
 router = APIRouter(prefix="/downloads")

@@ -29,7 +29,7 @@ class Entry:
     time: float
     passage: Passage
     batch: int
-    """How many answers its action stored. Undoing it takes them all back."""
+    """This counts the answers that its action stored. Undoing it takes them all back."""
     doubt: float
     model_spans: list[Span] | None
 

@@ -6,7 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Body
 
 from fewtag.errors import FewtagError
-from fewtag.project.views import Evaluation, Status
+from fewtag.project.evaluation import Evaluation
+from fewtag.project.status import Status
 from fewtag.server.labelling import uploads
 from fewtag.server.labelling.language_model import RunState
 from fewtag.server.labelling.shapes import Number
@@ -74,9 +75,7 @@ def room_in_test_sample(visit: AnyVisit) -> int:
 @router.post("/test-sample")
 def grow_test_sample(visit: OwnersVisit, more: Annotated[Number, Body()], preview: Annotated[bool, Body()]) -> int:
     """Say how many answers leave training."""
-    lost = visit.project.sample.grow(visit.project.sample.size() + more, preview=preview)
-    visit.workplace.changed()
-    return lost
+    return visit.project.sample.grow(visit.project.sample.size() + more, preview=preview)
 
 
 @router.post("/language-model/runs")

@@ -5,6 +5,8 @@ import re
 import shutil
 import tempfile
 from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -28,7 +30,7 @@ _RUNNING_TEXT = "This looks like running text, not a list of names. If so, read 
 
 
 class Reading(BaseModel):
-    """How the person wants a file to be read."""
+    """This says how the person wants a file to be read."""
 
     kind: Literal["text", "terms"]
     lines: bool = False
@@ -58,7 +60,7 @@ class Preview:
     sample: list[Row] = field(default_factory=list)
     labels: dict[str, int] = field(default_factory=dict)
     doubt: str | None = None
-    """Why the file may have been put in the wrong box."""
+    """This says why the file may have been put in the wrong box."""
     error: str | None = None
 
 
@@ -81,14 +83,15 @@ class Received:
         self.preview.warnings = [_reworded(each, folder) for each in dict.fromkeys(self.preview.warnings)]
 
     def _read_text(self, path: Path, options: formats.ReadOptions) -> None:
-        found = formats.preview(path, options, count=None)
-        self.preview = preview = Preview(found.sheets, found.sheet, found.columns, found.text_column, found.warnings)
-        if found.problem:
-            raise FewtagError(found.problem)
-        self.records = [record for record in found.records if record.text.strip()]
+        reader, preview = formats.Reader(options), self.preview
+        try:
+            with collected_messages() as preview.warnings:
+                self.records = [record for record in reader.records(path) if record.text.strip()]
+        finally:  # The menus matter most where reading failed.
+            vars(preview).update(reader.changes.chosen)
         if not self.records:
             raise FewtagError(f"{self.name} holds no text.")
-        if found.documents == 1 and path.suffix.lower() == ".txt":
+        if len(self.records) == 1 and path.suffix.lower() == ".txt":
             self.records[0].meta.setdefault("id", self.name)
         preview.items = len(self.records)
         preview.sample = [Row(_shortened(record.text)) for record in self.records[:_SAMPLE_ROWS]]
@@ -100,7 +103,9 @@ class Received:
     def _read_terms(self, path: Path, options: formats.ReadOptions) -> None:
         self.preview = preview = Preview(columns=files.headings(path))
         # Prose often fails to read as a list, with an error that alone would puzzle.
-        lines = _first_lines(formats.preview(path, count=_ROWS_TO_JUDGE_BY).records)
+        lines = []
+        with suppress(FewtagError), collected_messages(mute=True):
+            lines = _first_lines(formats.read(path))
         preview.doubt = _RUNNING_TEXT if sum(map(_is_long, lines)) > len(lines) / 2 else None
         with collected_messages() as preview.warnings:
             terms = list(read_terms(path, options).terms)
@@ -117,7 +122,7 @@ def _reworded(message: str, folder: str) -> str:
     return without_commands(message.replace(folder + os.sep, ""))
 
 
-def _first_lines(records: list[Record]) -> list[str]:
+def _first_lines(records: Iterable[Record]) -> list[str]:
     lines = (line for record in records for line in record.text.splitlines() if line.strip())
     return list(islice(lines, _ROWS_TO_JUDGE_BY))
 

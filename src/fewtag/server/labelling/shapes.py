@@ -6,8 +6,8 @@ from typing import Annotated, Generic, TypeVar
 from pydantic import Field
 
 from fewtag.project import Project
+from fewtag.project.documents import CONTEXT_CHARACTERS, Excerpt
 from fewtag.project.store.log import Entry
-from fewtag.project.views import CONTEXT_CHARACTERS, Excerpt
 from fewtag.text.judgement import spans_in
 from fewtag.text.records import Range, Span
 
@@ -19,7 +19,7 @@ Item = TypeVar("Item")
 
 PAGE_SIZE = 20
 LONGEST_PASSAGE = 4000
-"""Characters. A longer answer, such as an imported book, is shown and changed in its first part only."""
+"""An answer of more characters, such as an imported book, is shown and changed in its first part only."""
 
 
 @dataclass
@@ -60,7 +60,7 @@ class StoredAnswer:
 
 @dataclass
 class Knowledge:
-    """The answers that reach into some text, oldest first. The page lays its later decisions over them."""
+    """These are the answers that reach into some text, oldest first. The page lays its later decisions over them."""
 
     revision: int
     answers: list[StoredAnswer]
@@ -79,7 +79,7 @@ class Knowledge:
 
 @dataclass
 class Passage(Knowledge):
-    """The `review` ranges, which run from `start` to `end`, in the document's `text` from `offset` on."""
+    """A passage has `review` ranges, which run from `start` to `end`, in the document's `text` from `offset` on."""
 
     document: int
     title: str
@@ -108,8 +108,7 @@ class Passage(Knowledge):
         known = Knowledge.at(project, excerpt.document, excerpt.offset, excerpt.offset + len(text), excerpt.test, only)
         meta = project.documents.get(excerpt.document, 0, 0).meta
         return cls(
-            revision=known.revision,
-            answers=known.answers,
+            **vars(known),
             document=excerpt.document,
             title=str(meta.get("id") or f"Document {excerpt.document}")[:200],
             length=excerpt.length,

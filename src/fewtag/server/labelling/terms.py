@@ -6,7 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Body
 
 from fewtag.lexicon import Term, fold, fold_all
-from fewtag.project.views import TermDecision, TermProposal
+from fewtag.project.queue import TermProposal
+from fewtag.project.store.terms import TermDecision
 from fewtag.server.labelling.shapes import PAGE_SIZE, Filter, Name, Number, Page, Passage, Phrase
 from fewtag.server.labelling.workplace import AnyVisit, OwnersVisit
 
@@ -33,7 +34,7 @@ class ListedTerm:
 
 @dataclass
 class Precedents:
-    """What a decision on a string would change."""
+    """A decision on a string would change these."""
 
     listed: list[Term]
     decisions: list[TermDecision]
@@ -89,4 +90,3 @@ def put_term(
         terms.add([Term(text, label)], name=f"The term {text}")
     else:
         terms.edit(Term(replaces.text, replaces.label), Term(text, label))
-    visit.workplace.changed()

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Json
 from fewtag.errors import FewtagError
 from fewtag.lexicon import Term
 from fewtag.project import Project
-from fewtag.project.views import Stored
+from fewtag.project.imports import Stored
 from fewtag.server.labelling.received import Preview, Reading, Received
 from fewtag.server.labelling.workplace import OwnersVisit
 
@@ -64,9 +64,7 @@ def create(visit: OwnersVisit, upload: Sent) -> None:
 def add(visit: OwnersVisit, upload: Sent) -> str:
     if not (files := upload.received()):
         raise FewtagError("Choose a file first.")
-    stored = _store(visit.project, files, upload.plan.typed)
-    visit.workplace.changed()
-    return str(stored)
+    return str(_store(visit.project, files, upload.plan.typed))
 
 
 def _store(project: Project, files: list[Received], typed: list[TypedLabel]) -> Stored:

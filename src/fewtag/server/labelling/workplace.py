@@ -1,7 +1,7 @@
 """What the routes work on: a folder that is or will be a project, its trainer, and the person asking."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,7 +25,6 @@ class Workplace:
         encoder: str | None = None,
         shared_urls: Sequence[str] = (),
         language_model: LanguageModelRuns | None = None,
-        train: bool = True,
     ) -> None:
         """`shared_urls` are where other machines reach the page. With any, everybody needs a secret."""
         self.folder = folder
@@ -36,7 +35,6 @@ class Workplace:
         self.language_model = language_model
         self._urls = shared_urls
         self._encoder = encoder
-        self._train = train
         if Project.is_project(folder):
             project = Project.open(folder)
             if encoder is not None:
@@ -58,13 +56,8 @@ class Workplace:
 
     def _adopt(self, project: Project) -> None:
         self.trainer = BackgroundTrainer(self.folder)
-        if self._train:
-            self.trainer.start()
+        self.trainer.start()
         self.project = project
-
-    def changed(self) -> None:
-        if self.trainer is not None:
-            self.trainer.wake()
 
     def close(self) -> None:
         if self.language_model is not None:
@@ -86,11 +79,11 @@ class Workplace:
 
 @dataclass
 class Visit:
-    """One request."""
+    """A visit is one request."""
 
     workplace: Workplace
     guest: str | None
-    """The name on the secret link, or None for the owner, who may work under any name."""
+    """This is the name on the secret link, or None for the owner, who may work under any name."""
 
     @property
     def project(self) -> Project:
@@ -99,9 +92,11 @@ class Visit:
         return self.workplace.project
 
 
-async def _visit(request: Request) -> Visit:
-    holder = request.state.person
-    return Visit(request.app.state.workplace, None if holder == OWNER else holder)
+async def _visit(request: Request) -> AsyncIterator[Visit]:
+    workplace, holder = request.app.state.workplace, request.state.person
+    yield Visit(workplace, None if holder == OWNER else holder)
+    if request.method == "POST" and workplace.trainer is not None:
+        workplace.trainer.wake()
 
 
 AnyVisit = Annotated[Visit, Depends(_visit)]

@@ -1,20 +1,15 @@
 """Label Studio's annotations, kept in step with a project's answers."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import BaseModel, Field
 
 from fewtag import formats
 from fewtag.errors import FewtagError
+from fewtag.project import Project
 from fewtag.server.service.label_config import TextField, text_field
 from fewtag.server.service.limits import Text
-
-if TYPE_CHECKING:
-    from fewtag.project import Project
-
 
 _MOST_DELETIONS = 100_000  # Label Studio sends 5,000 at a time.
 
@@ -109,15 +104,15 @@ class Answers:
         # Label Studio keeps predictions, so it may have shown some from before the test sample was drawn.
         blind = not any(region.get("origin") in ("prediction", "prediction-changed") for region in annotation.result)
         person = "Label Studio" + ("" if annotation.completed_by is None else f" user {annotation.completed_by}")
-        self.project.imports.put_answer(
-            f"{_prefix(event)}{task.id}/{annotation.id}", record, person=person, blind=blind
-        )
+        key = f"{_prefix(event)}{task.id}/{annotation.id}"
+        self.project.imports.put_answer(key, record, person=person, blind=blind)
         return "stored"
 
     def _withdraw(self, event: Event, deleted: list[Identified], key_part: int) -> str:
         numbers = {str(item.id) for item in deleted}
         keys = [key for key in self.project.answers.keys(_prefix(event)) if key.split("/")[key_part] in numbers]
-        return f"withdrew {self.project.answers.withdraw(keys)}"
+        with self.project.writing():
+            return f"withdrew {sum(self.project.undo(key=key) is not None for key in keys)}"
 
 
 def _prefix(event: Event) -> str:

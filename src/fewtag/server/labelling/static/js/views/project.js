@@ -52,9 +52,10 @@ function labelRow({ name, guidance }, reload) {
 }
 
 /** @param {Renaming} renaming @param {Reload} reload */
-function renamingRow({ action, summary, time }, reload) {
+function renamingRow({ id, kind, note: what, time }, reload) {
+  const summary = `${kind === "merge" ? "Merged" : "Renamed"} ${what}`;
   const undo = () => {
-    session.undo(action);
+    session.undo(id);
     return reload();
   };
   const note = el("span", { class: "note grow" }, el("bdi", {}, summary), ` · ${when(time)}`);

@@ -62,7 +62,8 @@ export async function searchView(main) {
   const reload = reloading(results, () => hits(query));
   function search() {
     query = input.value.trim();
-    return reload();
+    // Not waited for: the form would ignore Enter meanwhile, and a later search simply takes this one's place.
+    reload().catch((error) => fill(results, el("p", { class: "problem", role: "alert" }, error.message)));
   }
   fill(
     main,
