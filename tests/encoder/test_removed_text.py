@@ -1,14 +1,16 @@
-"""Removing a document from a project takes its vectors out of the cache."""
+"""The cache keeps no vectors of a removed document, or of a request to the server."""
 
 import io
 import sqlite3
 from contextlib import closing
 
 import pytest
+from fastapi.testclient import TestClient
 
 import fewtag
-from fewtag import Project, Record, progress
+from fewtag import Project, Record, Span, progress
 from fewtag.server import training_worker
+from fewtag.server.service.opening import open_service
 from fewtag.tagger.encoder import Encoder
 from fewtag.tagger.encoder.cache import VectorCache
 from fewtag.text.tokenize import tokenize
@@ -55,3 +57,11 @@ def test_a_worker_drops_its_work_on_a_removed_document_and_leaves_no_vectors(pro
             other.remove(documents=[2])
         encoder.encode(this.material.pool.corpus)
     assert cached() == {encoder.encode(tokenize([Record(KEPT)])).tobytes()}
+
+
+def test_a_server_keeps_no_vectors_of_what_it_is_sent(tiny, tmp_path):
+    fewtag.train([Record(KEPT, [Span(0, 4, "PER")])], tmp_path / "model", encoder=tiny("bert"))
+    before = cached()
+    with open_service(tmp_path / "model") as app:
+        reply = TestClient(app, base_url="http://127.0.0.1").post("/tag", json={"text": "Oskel reached Brelwick."})
+    assert reply.status_code == 200 and before and cached() == before

@@ -308,3 +308,9 @@ def test_redacted_text_and_tables(name, content, output, expected, saved, tmp_pa
     fewtag.match(saved(name, content), {"PER": ["Mira", "Jo"]}, tmp_path / output, to="redacted")
     assert (tmp_path / output).read_text("utf-8-sig") == expected
     assert "not found remain" in caplog.text
+
+
+def test_a_text_too_long_for_excel_is_refused_and_not_cut(tmp_path):
+    with pytest.raises(FewtagError, match=r"Row 3 .* Write \.csv"):
+        formats.write([Record("short"), Record("long " * 7000)], tmp_path / "a.xlsx")
+    assert not list(tmp_path.iterdir())

@@ -2,7 +2,6 @@
 
 import datetime
 import io
-import logging
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,8 +11,6 @@ from typing import IO, Any
 from fewtag.errors import FewtagError, InputError
 from fewtag.formats import limits
 from fewtag.formats.streams import Stream, library_errors, open_zip
-
-logger = logging.getLogger(__name__)
 
 _MOST_ROWS = 1_048_576
 _LONGEST_CELL = 32_767
@@ -79,15 +76,14 @@ def write(table: Iterable[Sequence[object]], file: IO[bytes]) -> None:
 
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("fewtag")
-    cut_rows: list[int] = []
 
     def cell(value: object, row: int) -> object:
         if value is None or isinstance(value, float) or (isinstance(value, int) and abs(value) < 10**15):
             return value  # Excel keeps 15 digits of a number.
         text = _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", str(value))
         if len(text) > _LONGEST_CELL:
-            cut_rows.append(row)
-        made = WriteOnlyCell(sheet, text[:_LONGEST_CELL])
+            raise FewtagError(f"Row {row:,} has a cell over Excel's {_LONGEST_CELL:,} characters. Write .csv instead.")
+        made = WriteOnlyCell(sheet, text)
         made.data_type = "s"  # Never a formula.
         return made
 
@@ -100,5 +96,3 @@ def write(table: Iterable[Sequence[object]], file: IO[bytes]) -> None:
         sheet.close()
         raise
     book.save(file)
-    if cut_rows:
-        logger.warning("Cells cut to Excel's 32,767 characters: %d (from row %d)", len(cut_rows), cut_rows[0])

@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 _NO_LABELS = "The terms have no labels. Add a label column, name it with --label-column, or name the file LABEL.csv."
 _JOINED = 'A quotation mark joins this row to the next. Quote the cell, and write " as "".'
-_INVISIBLE = "\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff"  # They come along with text pasted from a page.
+_INVISIBLE = "\0\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff"  # They come along with pasted or exported text.
 _MERGED_ROWS = regex.compile(r"[,;\t].*\S\r?\n")
 
 

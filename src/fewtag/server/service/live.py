@@ -17,6 +17,7 @@ from fastapi import HTTPException
 from fewtag.errors import FewtagError
 from fewtag.server.service.batching import BATCH_CHARACTERS, Batcher, Work
 from fewtag.tagger import Tagger, load, revision
+from fewtag.tagger.encoder.scorer import DenseScorer
 from fewtag.text import tokenize
 from fewtag.text.records import Record, Span
 
@@ -74,6 +75,9 @@ class LiveModel:
         if self.model is not None and self.model.version == version:
             return
         model = Model(version, load(location.folder))
+        for scorer in model.tagger.scorers:
+            if isinstance(scorer, DenseScorer):
+                scorer.encoder.cache.read_only = True  # The vectors would give away what clients send.
         if location.version() != version:
             return self.refresh()
         # A trial loads the kernels and the encoder, and keeps a model that cannot run from replacing one that can.

@@ -39,6 +39,8 @@ def source_digest(text: str) -> bytes:
 class VectorCache:
     """All of it can be computed again, so a full disk or a damaged file costs time and never stops the work."""
 
+    read_only = False
+
     def __init__(self) -> None:
         folder = os.environ.get("FEWTAG_CACHE") or platformdirs.user_cache_dir("fewtag")
         self.path = Path(folder).expanduser() / "vectors.sqlite"
@@ -63,7 +65,7 @@ class VectorCache:
 
     def put(self, items: Sequence[tuple[bytes, bytes]], sources: Sequence[bytes] = ()) -> None:
         """Store keys and values. `sources` has the `source_digest` of the record that each came from, for `forget`."""
-        if self.cap <= 0:
+        if self.cap <= 0 or self.read_only:
             return
         today = int(time.time()) // _SECONDS_PER_DAY
         upsert = """INSERT INTO entries (key, day, checksum) VALUES (?, ?, ?)
