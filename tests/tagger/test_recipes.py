@@ -1,8 +1,8 @@
-import json
 import re
 import shlex
 from pathlib import Path
 
+import openpyxl
 from typer.testing import CliRunner
 
 import fewtag
@@ -38,7 +38,8 @@ def test_the_readme_lists_every_page():
 
 def test_the_tutorial(recipes, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for line in "".join(recipes("tutorial.md", "sh")).splitlines():
+    in_the_table = re.findall(r"\| `(fewtag .*)` \|", (ROOT / "docs/tutorial.md").read_text(encoding="utf-8"))
+    for line in "".join(recipes("tutorial.md", "sh")).splitlines() + in_the_table:
         if line.startswith("cd "):
             monkeypatch.chdir(line.removeprefix("cd "))
         elif line.split()[1] not in ("label", "serve"):  # They run until stopped, and have tests of their own.
@@ -46,7 +47,8 @@ def test_the_tutorial(recipes, tmp_path, monkeypatch):
     _, evaluation = fewtag.status("project")
     assert evaluation.labelled == 8 and evaluation.model.f1 > evaluation.terms.f1
     assert len(Path("labelled.jsonl").read_text(encoding="utf-8").splitlines()) == 34
-    assert all(json.loads(line)["spans"] for line in Path("tagged.jsonl").read_text(encoding="utf-8").splitlines())
+    header, *mentions = openpyxl.load_workbook("mentions.xlsx").active.values
+    assert len({row[header.index("id")] for row in mentions}) == 42
 
 
 def test_the_python_page(recipes, tmp_path, monkeypatch, capsys):
