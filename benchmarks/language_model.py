@@ -12,12 +12,12 @@ from bisect import bisect_left
 from pathlib import Path
 
 import numpy as np
+from fewtag.active.simulation.person import Person, unlabelled
 
 from benchmarks import common
 from benchmarks.labeller import held_out_weights
 from benchmarks.suite import CORPORA
 from fewtag import Project, Record, formats
-from fewtag.active.simulation.person import Person, unlabelled
 from fewtag.integrations.llm import Labeller
 from fewtag.integrations.llm.client import Reply
 from fewtag.integrations.llm.prompts import located

@@ -111,12 +111,12 @@ def test_a_small_budget_takes_fewer_rounds():
 
 
 def test_a_run_does_not_depend_on_the_others():
-    [alone] = simulate(terms=TERMS, strategies="kl", seed=1).runs
-    assert simulate(terms=TERMS, strategies=["random", "kl"], seeds=2).runs[-1].points == alone.points
+    [alone] = simulate(GOLD[:12], terms=TERMS, strategies="kl", seed=1).runs
+    assert simulate(GOLD[:12], terms=TERMS, strategies=["random", "kl"], seeds=2).runs[-1].points == alone.points
 
 
 def test_the_command_gives_a_table_json_and_a_plot(tmp_path):
-    command = f"--encoder none --method maxent --budget 10% --rounds 2 --seeds 2 --plot {tmp_path / 'new' / 'a.svg'}"
+    command = f"--encoder none --method maxent --budget 10% --rounds 1 --seeds 2 --plot {tmp_path / 'new' / 'a.svg'}"
     arguments = ["simulate", str(LABELLED), "--test", str(TEST), *command.split()]
     result = json.loads(CliRunner().invoke(app, [*arguments, "--json"]).stdout)
     assert result["budget"] == result["words"] // 10
@@ -126,11 +126,12 @@ def test_the_command_gives_a_table_json_and_a_plot(tmp_path):
         ("random", 0),
     ]
     assert all(0.8 * result["budget"] < run["points"][-1]["words"] <= result["budget"] for run in result["runs"])
-    start, _, end = result["strategies"]["default"]["points"]
+    start, end = result["strategies"]["default"]["points"]
     assert (
         start["f1"] == 0 < end["f1"] == pytest.approx(sum(run["points"][-1]["f1"] for run in result["runs"][::3]) / 2)
     )
-    assert f"{end['f1']:.2f}" in CliRunner().invoke(app, arguments).stdout
+    table = CliRunner().invoke(app, [*arguments[:-2], "--strategy", "default"]).stdout
+    assert f"{end['f1']:.2f}" in table
     assert all(name in (tmp_path / "new" / "a.svg").read_text() for name in ("Token accuracy", "Questions answered"))
 
 

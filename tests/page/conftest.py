@@ -97,7 +97,6 @@ class Tab:
             expect(marks.nth(index)).to_have_attribute("data-label", name.rpartition(":")[2])
 
     def search(self, text):
-        expect(self.locator("main form[aria-busy]")).to_have_count(0)
         self.get_by_label("Words to find").fill(text)
         with self.expect_response("**/api/search?*"):
             self.press("Enter")

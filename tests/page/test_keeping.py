@@ -301,3 +301,12 @@ def test_a_decision_leaves_alone_an_occurrence_that_was_answered_meanwhile(visit
     tab.press("Enter")
     assert (tab.stored(1), tab.stored(2)) == (["Saltby:LOC"], ["Saltby:PER"])
     expect(tab.locator("#alerts")).to_contain_text("answered elsewhere")
+
+
+def test_a_search_replaces_one_that_is_still_pending(visit, project_of):
+    tab = visit(project_of("Mira left Tarnwick."), "search")
+    tab.route("**/api/search?text=Mira*", lambda route: None)  # It is never answered.
+    tab.get_by_label("Words to find").fill("Mira")
+    tab.press("Enter")
+    tab.search("Tarnwick")
+    expect(tab.locator(".entry .range")).to_have_text("Tarnwick")

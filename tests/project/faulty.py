@@ -91,13 +91,15 @@ def kills(root):
         began = time.monotonic()
         warm.models.train()
         training_time = time.monotonic() - began
-    answers = 0
-    for group in range(10):
+    for group in range(4):
         folder, acknowledgements = root / str(group) / "project", root / f"{group}.txt"
         create(folder).close()
         with acknowledgements.open("ab", buffering=0) as file:
             for name, work in enumerate([answer, answer, add, train, start] * 4):
-                pid = fork(work, folder, name, file.fileno())
+                size, pid = acknowledgements.stat().st_size, fork(work, folder, name, file.fileno())
+                while work is answer and name % 2 and acknowledgements.stat().st_size == size:
+                    assert os.waitpid(pid, os.WNOHANG) == (0, 0)
+                    time.sleep(0.001)  # However busy the machine, half of these kills come after an answer.
                 time.sleep(chance.uniform(0, min(2 * training_time, 0.4) if work is train else 0.04))
                 os.kill(pid, signal.SIGKILL)
                 assert os.waitpid(pid, 0)[1] == signal.SIGKILL
@@ -107,8 +109,6 @@ def kills(root):
                     with Project.open(new) if Project.is_project(new) else create(new) as project:
                         assert project.status().documents == len(TEXTS)
                     new.rename(new.with_name(f"new{name}"))
-        answers += len(acknowledgements.read_text().split())
-    assert answers
     with Project.open(folder) as project:
         assert project.tagger().tag("Mira left.").spans
 

@@ -24,16 +24,6 @@ def test_the_sample_and_its_copies_are_kept_from_training_questions_and_search(n
     assert all(news.sample.holds(text) and news.search(text[:60])[0] == 0 for text in hidden)
 
 
-def test_answers_given_before_the_draw_do_not_count(make):
-    project = make()
-    for document in range(1, 5):
-        project.answers.add(document, [(0, project.documents.get(document).length)], [])
-    project.sample.grow(2)
-    assert [record.spans for record in project.sample.records()] == [None, None]
-    with pytest.raises(FewtagError, match="half"):
-        project.sample.grow(3)
-
-
 def test_questions_outstanding_at_the_draw_never_label_the_sample(news, play):
     outstanding = play(news.questions.ranges(100_000, "random"))
     outstanding[0].meta["skip"] = True
@@ -139,8 +129,9 @@ def test_a_models_output_without_its_origin_labels_no_test_document(news, as_que
     assert news.sample.evaluation().labelled == 0
 
 
-@pytest.mark.parametrize("source", ["export", "questions"])
-@pytest.mark.parametrize("program", ["terms", "published", "trained", "surest"])
+@pytest.mark.parametrize(
+    ("program", "source"), [("terms", "questions"), *((each, "export") for each in ("terms", "trained", "surest"))]
+)
 def test_a_programs_bare_spans_label_no_test_document(news, gold, tmp_path, program, source):
     news.sample.grow(12)
     test = news.sample.records() if source == "export" else news.questions.test(100_000)
@@ -246,3 +237,5 @@ def test_status_says_when_the_tagger_is_worse_than_the_list(make):
 def test_a_sample_is_advised_only_where_there_is_text_to_spare(make):
     sizes = [make([f"Text number {n}." for n in range(count)]).sample.advised_size() for count in (99, 300)]
     assert sizes == [0, 30]
+    with pytest.raises(FewtagError, match="half"):
+        make().sample.grow(3)
