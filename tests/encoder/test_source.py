@@ -38,7 +38,7 @@ FAULTS = {
     "cut weights": lambda folder: (folder / "model.safetensors").write_bytes(b"\x10" + bytes(50)),
     "no weights": lambda folder: (folder / "model.safetensors").unlink(),
     "a missing layer": lambda folder: drop_weights(folder, "layer.1."),
-    "other sizes": lambda folder: change_config(folder, intermediate_size=48),
+    "other sizes": lambda folder: change_config(folder, hidden_size=48),
     "no tokenizer": lambda folder: [path.unlink() for path in folder.glob("tokenizer*")],
     "cut config": lambda folder: (folder / "config.json").write_text("{"),
     "no config": lambda folder: (folder / "config.json").unlink(),

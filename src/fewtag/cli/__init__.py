@@ -46,6 +46,7 @@ def main() -> None:
     atexit.register(gc.freeze)
     # OpenBLAS would start a thread for each core as NumPy loads, and they spin. Ours share out the work instead.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")  # torch's threads would spin 30 times as long before they sleep.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # So that drafts are removed.
     terminal.show_messages()
     try:

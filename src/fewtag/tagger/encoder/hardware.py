@@ -1,48 +1,40 @@
 """What makes a network quick on the processor at hand."""
 
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
 import torch
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def best_device() -> str:
+    if torch.cuda.is_available():
+        return "cuda"
+    # Apple's GPU has no switch of its own.
+    return "mps" if torch.backends.mps.is_available() and os.environ.get("CUDA_VISIBLE_DEVICES") != "" else "cpu"
 
 
 def precision(device: str) -> torch.dtype:
     """Half precision only where the hardware has it: emulated, it is slower than full precision."""
-    if device == "cuda":
-        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
-    if hasattr(torch.cpu, "get_capabilities"):
-        native = torch.cpu.get_capabilities().get("avx512_bf16")
-    else:
-        native = torch.cpu._is_avx512_bf16_supported()
-    # oneDNN does the work, and ONEDNN_MAX_CPU_ISA can hold it to less than the processor has.
-    return (
-        torch.bfloat16 if native and _has_onednn() and torch.ops.mkldnn._is_mkldnn_bf16_supported() else torch.float32
-    )
+    if device != "cpu":
+        native = device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if native else torch.float16
+    native = getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16")
+    # ATEN_CPU_CAPABILITY can hold torch to less than the processor has.
+    return torch.bfloat16 if native and torch.backends.cpu.get_cpu_capability() == "AVX512" else torch.float32
 
 
-def attention(device: str, dtype: torch.dtype) -> str | None:
-    """The fused attention kernel is the quickest everywhere but in bfloat16 on a CPU."""
-    return "eager" if (device, dtype) == ("cpu", torch.bfloat16) else None
-
-
-class _PackedLinear(torch.nn.Module):
-    """Weights laid out for oneDNN once, and not at every call. In float32 this also avoids MKL, slow on AMD."""
-
-    def __init__(self, linear: torch.nn.Linear) -> None:
-        super().__init__()
-        self.weight = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), 256)
-        self.bias = linear.bias
-
-    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")
-
-
-def pack_weights(model: torch.nn.Module) -> None:
-    """For a model that stays on the CPU and is not trained. These are the operators that torch's compiler uses."""
-    if not (_has_onednn() and hasattr(torch.ops.mkldnn, "_reorder_linear_weight")):
-        return
-    for parent in list(model.modules()):
-        for name, child in list(parent.named_children()):
-            if type(child) is torch.nn.Linear:
-                setattr(parent, name, _PackedLinear(child))
-
-
-def _has_onednn() -> bool:
-    return torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Give each of torch's threads whole items. Sharing each operation, they would spin while they wait."""
+    threads = torch.get_num_threads()
+    if min(threads, len(items)) < 2:
+        return list(map(work, items))
+    try:
+        with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+            return list(pool.map(work, items))
+    finally:
+        torch.set_num_threads(threads)  # New threads start with the number that was set last.

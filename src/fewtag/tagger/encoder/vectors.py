@@ -23,7 +23,10 @@ from fewtag.text.corpus import Corpus, bounds_of, ranges
 if TYPE_CHECKING:
     from fewtag.tagger.encoder.network import Network
 
-_MAKERS = tuple(f"tagger/encoder/{name}.py" for name in ("casing", "network", "passages"))
+_MAKERS = tuple(
+    f"tagger/encoder/{name}.py"
+    for name in ("bert", "casing", "integers", "layers", "network", "passages", "pretrained")
+)
 _TOKENS_PER_STEP = 8_000
 _TOKENS_FOR_A_PACE = 200
 
@@ -121,8 +124,7 @@ class Encoder:
         kept = [float(value) for _, value in self.cache.get([self._pace_key])]
         if kept:
             return kept[0]
-        passages = [[" Readers", " in", " Tarnwick", " like", " short", " words", "."] * 4] * 8
-        self.network.word_vectors(passages)
+        passages = [[" Readers", " in", " Tarnwick", " like", " short", " words", "."] * 4] * 16
         self._timed(passages)
         return self._pace
 
