@@ -128,7 +128,7 @@ class Bert:
 
 def _quickest_precision(device: str) -> torch.dtype:
     floats = hardware.precision(device)
-    return torch.int8 if device == "cpu" and floats == torch.float32 and integers.largest_weight() else floats
+    return torch.int8 if device == "cpu" and integers.largest_weight() else floats
 
 
 def _settings(path: Path) -> dict[str, Any]:
