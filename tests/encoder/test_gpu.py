@@ -6,12 +6,12 @@ from fewtag.learning.peng.paper import Schedule, train_paper
 from fewtag.learning.settings import Settings
 from fewtag.lexicon import read_terms
 from fewtag.tagger import load
-from fewtag.tagger.encoder import Encoder
+from fewtag.tagger.encoder import Encoder, hardware
 from fewtag.tagger.encoder.network import Network
 from fewtag.text.records import Record
 from fewtag.text.tokenize import tokenize
 
-pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+pytestmark = pytest.mark.skipif(hardware.best_device() == "cpu", reason="needs a GPU")
 
 WORDS = ["Mira", "Oskel", "left", "reached", "the", "old", "harbour", "of", "Tarn", "Brel", "."]
 SENTENCES = ["Mira left Tarnwick.", "Oskel reached the old harbour of Brelwick.", "Oskel left the harbour."]
@@ -42,7 +42,7 @@ def corpus():
 def test_the_encoder_gives_the_vectors_of_the_cpu(bert, corpus, tmp_path, monkeypatch):
     encoder = Encoder(bert)
     on_gpu = encoder.encode(corpus).astype(np.float32)
-    assert encoder.network.device == "cuda"
+    assert encoder.network.device != "cpu"
 
     monkeypatch.setenv("FEWTAG_CACHE", str(tmp_path / "another cache"))
     reference = Encoder(bert)
@@ -53,6 +53,7 @@ def test_the_encoder_gives_the_vectors_of_the_cpu(bert, corpus, tmp_path, monkey
     np.testing.assert_allclose(encoder.static_vectors(WORDS), reference.static_vectors(WORDS), atol=1e-3)
 
 
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 def test_the_papers_network_trains_on_the_gpu_and_tags_alike_on_the_cpu(bert, corpus, tmp_path):
     lexicon = read_terms({"PER": ["Mira", "Oskel"], "LOC": ["Tarnwick"]})
     taggers = [

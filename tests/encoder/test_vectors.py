@@ -1,9 +1,14 @@
+import shutil
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
 import transformers
+from safetensors.numpy import load_file, save_file
 
-from fewtag.tagger.encoder import Encoder, choice, choose, hardware
+from fewtag.tagger.encoder import Encoder, choice, choose, hardware, integers
 from fewtag.tagger.encoder.network import Network, windows
 from fewtag.text.records import Record
 from fewtag.text.tokenize import tokenize
@@ -81,10 +86,62 @@ def test_the_pace_is_known_without_the_network_after_any_real_work(tiny):
     assert later.words_per_second() > 0
 
 
-def test_precision_on_a_torch_that_does_not_list_capabilities(monkeypatch):
+@pytest.mark.skipif(not integers.largest_weight(), reason="this processor runs no 8-bit layers")
+@pytest.mark.parametrize("largest", sorted({63, integers.largest_weight()} - {0}))
+def test_integers_stay_near_full_precision(monkeypatch, largest):
+    monkeypatch.setattr(integers, "largest_weight", lambda: largest)
+    source = Encoder("sentence-transformers/all-MiniLM-L6-v2").source
+    rounded, full = (Network(source, "cpu", dtype).word_vectors([AWKWARD[:6]]) for dtype in (None, torch.float32))
+    assert 0 < np.linalg.norm(np.float32(rounded - full)) < 0.1 * np.linalg.norm(np.float32(full))
+
+
+def test_floats_take_over_on_a_torch_without_the_integer_operators(tiny, monkeypatch):
+    def changed(*arguments):
+        raise RuntimeError("The operator takes other arguments.")
+
+    monkeypatch.setattr(integers, "_packed", changed)
+    monkeypatch.setattr(integers, "largest_weight", integers.largest_weight.__wrapped__)
     monkeypatch.delattr(torch.cpu, "get_capabilities", raising=False)
-    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False, raising=False)
-    assert hardware.precision("cpu") == torch.float32
+    source = Encoder(str(tiny())).source
+    chosen, full = (Network(source, "cpu", dtype).word_vectors([AWKWARD]) for dtype in (None, torch.float32))
+    np.testing.assert_array_equal(chosen, full)
+
+
+def test_weights_under_a_prefix_and_their_old_names(tiny, tmp_path):
+    folder = shutil.copytree(tiny(), tmp_path / "old")
+    renamed = {
+        f"bert.{name}".replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta"): tensor
+        for name, tensor in load_file(tiny() / "model.safetensors").items()
+    }
+    save_file(renamed, folder / "model.safetensors")
+    np.testing.assert_array_equal(*(Encoder(str(each)).encode(corpus_of("Mira left")) for each in (folder, tiny())))
+
+
+def test_the_default_families_do_not_wait_for_transformers(tiny):
+    script = f"""import sys
+from fewtag.tagger.encoder import Encoder
+Encoder({str(tiny("roberta"))!r}).network.word_vectors([[" Mira"]])
+sys.exit("transformers" in sys.modules)"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_batches_run_on_one_thread_each_and_torch_gets_its_threads_back():
+    before = torch.get_num_threads()
+    torch.set_num_threads(3)
+    try:
+        results = hardware.side_by_side(lambda item: (item, torch.get_num_threads()), range(5))
+        assert (results, torch.get_num_threads()) == ([(item, 1) for item in range(5)], 3)
+    finally:
+        torch.set_num_threads(before)
+
+
+def test_apples_gpu_is_chosen_unless_gpus_are_hidden(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    assert (hardware.best_device(), hardware.precision("mps")) == ("mps", torch.float16)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    assert hardware.best_device() == "cpu"
 
 
 @pytest.mark.parametrize(

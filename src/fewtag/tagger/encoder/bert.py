@@ -127,8 +127,7 @@ class Bert:
 
 
 def _quickest_precision(device: str) -> torch.dtype:
-    floats = hardware.precision(device)
-    return torch.int8 if device == "cpu" and integers.largest_weight() else floats
+    return torch.int8 if device == "cpu" and integers.largest_weight() else hardware.precision(device)
 
 
 def _settings(path: Path) -> dict[str, Any]:

@@ -23,9 +23,9 @@ def precision(device: str) -> torch.dtype:
     if device != "cpu":
         native = device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
         return torch.bfloat16 if native else torch.float16
-    native = getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16")
+    has_bfloat16 = hasattr(torch.cpu, "get_capabilities") and torch.cpu.get_capabilities().get("avx512_bf16")
     # ATEN_CPU_CAPABILITY can hold torch to less than the processor has.
-    return torch.bfloat16 if native and torch.backends.cpu.get_cpu_capability() == "AVX512" else torch.float32
+    return torch.bfloat16 if has_bfloat16 and torch.backends.cpu.get_cpu_capability() == "AVX512" else torch.float32
 
 
 def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

@@ -4,7 +4,6 @@ from functools import cached_property
 
 import numpy as np
 import torch
-import transformers
 
 from fewtag.tagger.encoder.network import Network
 from fewtag.tagger.encoder.source import locate
@@ -29,6 +28,8 @@ class SentenceEncoder(Encoder):
 def fillers(name: str, prompts: list[str]) -> list[dict[str, float]]:
     """Return the likeliest whole words for the last `BLANK` of each prompt, with their probabilities."""
     source = locate(name)
+    from fewtag.tagger.encoder.pretrained import transformers  # It is silenced there, and slow to import.
+
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(source.folder, trust_remote_code=False)
         model = transformers.AutoModelForMaskedLM.from_pretrained(source.folder, trust_remote_code=False).eval()
