@@ -23,10 +23,10 @@ def score(
             "The gold holds no labelled text. Give the labelled file first and the predictions second.",
             gold if isinstance(gold, str | Path) else None,
         )
-    guesses = list(formats.read(predicted))
-    if all(record.origin != "person" for record in truth) and all(record.origin == "person" for record in guesses):
+    found = list(formats.read(predicted))
+    if all(record.origin != "person" for record in truth) and all(record.origin == "person" for record in found):
         logger.warning("A program made the gold and a person the predictions. Are the two the wrong way round?")
-    scores = score_records(truth, guesses)
+    scores = score_records(truth, found)
     if scores.gold and scores.predicted and not any(row.gold and row.predicted for row in scores.labels.values()):
         logger.warning("The gold and the predictions have no label in common. Labels must match, capitals included.")
     return scores

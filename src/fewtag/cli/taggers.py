@@ -220,4 +220,4 @@ def example(folder: Annotated[Path, Argument(help="Where to put the files. None 
 
     Example: fewtag example demo
     """
-    echo(f"The example is in {fewtag.example(folder)}. Its README.md says what to try.", err=True)
+    echo(f"Copied the example. {fewtag.example(folder) / 'README.md'} says what to try.", err=True)

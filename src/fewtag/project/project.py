@@ -1,7 +1,8 @@
 """The project as a whole: its folder, settings and labels, and the parts that do its other jobs."""
 
 import json
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -80,14 +81,18 @@ class Project:
         cls, path: str | Path, inputs: formats.Inputs = (), *, settings: Settings | None = None, **contents: Any
     ) -> Self:
         """Make a project in a new or empty folder, with `contents` as for `add`. Bad input leaves no project behind."""
-        chosen = settings or Settings()
-        with drafting(path) as draft, cls(Store(draft, create=True)) as new:
-            new.configure(
-                encoder=chosen.encoder, method=chosen.method, seed=chosen.seed, sample_words=chosen.sample_words
-            )
+        with cls.drafting(path, settings or Settings()) as new:
             new.add(inputs, **contents)
-            new._store.checkpoint()  # Only the main file is kept, so a failure here must not go unseen.
         return cls.open(path)
+
+    @classmethod
+    @contextmanager
+    def drafting(cls, path: str | Path, settings: Settings) -> Iterator[Self]:
+        """Yield an empty project to fill, which takes its place in the folder only if that goes well."""
+        with drafting(path) as draft, cls(Store(draft, create=True)) as new:
+            new.configure(**{name: getattr(settings, name) for name in ("encoder", "method", "seed", "sample_words")})
+            yield new
+            new._store.checkpoint()  # Only the main file is kept, so a failure here must not go unseen.
 
     def backup(self, folder: str | Path) -> None:
         """Copy the project, as it is at one moment, into a new folder. Others may go on working meanwhile."""

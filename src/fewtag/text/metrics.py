@@ -60,9 +60,9 @@ class Scores:
 
 def score_records(gold: Iterable[Record], predicted: Iterable[Record]) -> Scores:
     """Score the predicted spans that touch judged text. Both sides must hold the same text, or this raises."""
-    truth, guesses = _compare(list(gold), list(predicted))
+    truth, found = _compare(list(gold), list(predicted))
     wanted, given, right = (
-        Counter(label for _, _, label in spans) for spans in (truth.spans, guesses, truth.spans & guesses)
+        Counter(label for _, _, label in spans) for spans in (truth.spans, found, truth.spans & found)
     )
     labels = {label: Scores(wanted[label], given[label], right[label]) for label in sorted(wanted | given)}
     return Scores(wanted.total(), given.total(), right.total(), labels)
@@ -70,12 +70,12 @@ def score_records(gold: Iterable[Record], predicted: Iterable[Record]) -> Scores
 
 def interval(gold: Iterable[Record], predicted: Iterable[Record], seed: int = 0) -> tuple[float, float]:
     """Return a 95% interval for F1, by the Bayesian bootstrap (Rubin, 1981) over the judged documents or ranges."""
-    truth, guesses = _compare(list(gold), list(predicted))
+    truth, found = _compare(list(gold), list(predicted))
     units = len(truth.judged)
     ends = np.array([end for _, end in truth.judged])
     correct, spans = (
         np.bincount(np.searchsorted(ends, [start for start, _, _ in group], side="right"), minlength=units)
-        for group in (truth.spans & guesses, [*truth.spans, *guesses])
+        for group in (truth.spans & found, [*truth.spans, *found])
     )
     if np.count_nonzero(spans) < 2:
         return 0.0, 100.0
@@ -94,7 +94,7 @@ def interval(gold: Iterable[Record], predicted: Iterable[Record], seed: int = 0)
 def token_accuracy(gold: Iterable[Record], predicted: Iterable[Record]) -> float:
     """Return the share of judged tokens, from 0 to 100, whose BIO tag is right."""
     records = list(gold)
-    truth, guesses = _compare(records, list(predicted))
+    truth, found = _compare(records, list(predicted))
     corpus = tokenize(records)
     starts, shift = [], 0
     for index, record in enumerate(records):
@@ -108,7 +108,7 @@ def token_accuracy(gold: Iterable[Record], predicted: Iterable[Record]) -> float
 
     right, given = (
         {token: (label, starts[token] == start) for start, end, label in spans for token in tokens(start, end)}
-        for spans in (truth.spans, guesses)
+        for spans in (truth.spans, found)
     )
     hits = [right.get(token) == given.get(token) for start, end in truth.judged for token in tokens(start, end)]
     return 100 * sum(hits) / max(len(hits), 1)
@@ -153,10 +153,10 @@ def _squeezed(text: str) -> str:
 
 def _compare(gold: list[Record], predicted: list[Record]) -> tuple[_Layout, set[_Entity]]:
     """Return the gold layout, and the predicted spans that it can judge."""
-    truth, guess = _Layout(gold), _Layout(_in_gold_order(gold, predicted))
+    truth, output = _Layout(gold), _Layout(_in_gold_order(gold, predicted))
     for start, end in truth.judged:
         while start < end:
-            covering = guess.next_judged(start)
+            covering = output.next_judged(start)
             if covering is None or covering[0] > start:
                 index = bisect_right(truth.record_ends, start)
                 raise FewtagError(
@@ -165,7 +165,7 @@ def _compare(gold: list[Record], predicted: list[Record]) -> tuple[_Layout, set[
                 )
             start = covering[1]
     # A span that only partly lies in judged text counts: were it right, the judge would have marked all of it.
-    return truth, {span for span in guess.spans if (near := truth.next_judged(span[0])) and near[0] < span[1]}
+    return truth, {span for span in output.spans if (near := truth.next_judged(span[0])) and near[0] < span[1]}
 
 
 def _in_gold_order(gold: list[Record], predicted: list[Record]) -> list[Record]:

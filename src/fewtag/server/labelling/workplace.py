@@ -1,6 +1,5 @@
 """What the routes work on: a folder that is or will be a project, its trainer, and the person asking."""
 
-import tempfile
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -46,12 +45,8 @@ class Workplace:
     @contextmanager
     def creating(self) -> Iterator[Project]:
         """Yield a project to fill. It takes its place in the folder only if that goes well."""
-        with (
-            tempfile.TemporaryDirectory(prefix="fewtag-") as scratch,
-            Project.create(scratch, settings=Settings(encoder=self._encoder)) as draft,
-        ):
+        with Project.drafting(self.folder, Settings(encoder=self._encoder)) as draft:
             yield draft
-            draft.backup(self.folder)
         self._adopt(Project.open(self.folder))
 
     def _adopt(self, project: Project) -> None:
