@@ -6,6 +6,7 @@ either unsafe after a fork, unsafe when called from two threads, or a second Ope
 
 import logging
 import os
+import subprocess
 import sys
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -69,6 +70,7 @@ class _Compiling(event.Listener):
     def __init__(self) -> None:
         self._tasks: list[ExitStack] = []
         self._announced = False
+        self.at_first: Callable[[], object] = lambda: None
 
     def on_start(self, started: Any) -> None:
         self._tasks.append(task := ExitStack())
@@ -76,6 +78,7 @@ class _Compiling(event.Listener):
         if len(self._tasks) == 1 and module.startswith("fewtag."):
             if not self._announced:
                 logger.info("Compiling the kernels for this processor. This happens once, and takes some seconds.")
+                self.at_first()
             self._announced = True
             task.enter_context(progress.task("Compiling"))
 
@@ -83,7 +86,26 @@ class _Compiling(event.Listener):
         self._tasks.pop().close()
 
 
-event.register("numba:compile", _Compiling())
+_compiling = _Compiling()
+event.register("numba:compile", _compiling)
+
+
+@contextmanager
+def compiling_ahead(module: str) -> Iterator[None]:
+    """If this block turns out to be a first run, have another core run `module`, to fill the cache with its kernels."""
+
+    def start() -> None:
+        with suppress(OSError):
+            silent = subprocess.DEVNULL
+            helper = subprocess.Popen([sys.executable, "-P", "-m", module], stdin=silent, stdout=silent, stderr=silent)
+            helpers.callback(helper.wait)
+            helpers.callback(helper.kill)
+
+    with ExitStack() as helpers:
+        if thread_count() > 1:
+            _compiling.at_first = start
+            helpers.callback(setattr, _compiling, "at_first", lambda: None)
+        yield
 
 
 def thread_count() -> int:

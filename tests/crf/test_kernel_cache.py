@@ -2,10 +2,12 @@
 
 import errno
 import importlib
+import subprocess
 import sys
 from contextlib import nullcontext
 
 import numba
+import psutil
 import pytest
 from numba.core import caching
 
@@ -79,3 +81,34 @@ def test_kernels_run_where_nothing_can_be_written(fresh, monkeypatch, owner, met
 
     monkeypatch.setattr(owner, method, fail)
     assert [fresh(), fresh()] == [(2, False), (2, False)]
+
+
+def test_a_first_run_starts_one_helper_and_stops_it(fresh, tmp_path, monkeypatch):
+    (tmp_path / "sample_kernel.py").write_text(f"{SAMPLE}run.py_func.__module__ = 'fewtag.sample'\n")
+    (tmp_path / "sample_waiting.py").write_text("import time\ntime.sleep(600)\n")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 2)
+    before, started = set(psutil.Process().children()), []
+    for _ in "first", "second":
+        monkeypatch.setattr(kernels._compiling, "_announced", False)
+        with kernels.compiling_ahead("sample_waiting"):
+            fresh()
+            started.append(len(set(psutil.Process().children()) - before))
+        assert set(psutil.Process().children()) <= before
+    assert started == [1, 0]
+
+
+def test_the_rehearsal_compiles_what_training_needs():
+    script = """
+import fewtag
+from fewtag.api.example import EXAMPLE_FOLDER as folder
+from fewtag.crf import lbfgs, linear, paths, sums
+from fewtag.tagger import rehearsal
+from fewtag.tagger.features import templates
+kernels = lbfgs._update, linear.multiply, paths.viterbi, sums.posteriors, sums.loss, templates.token_keys
+rehearsal.rehearse()
+rehearsed = [kernel.signatures for kernel in kernels]
+fewtag.train(folder / "news.jsonl", terms=folder / "terms.csv", encoder="none")
+assert rehearsed == [kernel.signatures for kernel in kernels]
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

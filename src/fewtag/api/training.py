@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from fewtag import formats
 from fewtag.errors import FewtagError
+from fewtag.kernels import compiling_ahead
 from fewtag.learning.settings import Settings
 from fewtag.learning.summary import describe
 from fewtag.learning.training import train_tagger
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 
+@compiling_ahead("fewtag.tagger.rehearsal")
 def train(
     inputs: formats.Inputs,
     output: str | Path | None = None,
