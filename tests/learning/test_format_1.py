@@ -27,3 +27,12 @@ def test_an_old_model_gives_the_same_spans(name, scores, tolerance):
         ("Meridew Logistics", "ORG", None),
     ]
     assert [entity.score for entity in entities] == pytest.approx(scores, abs=tolerance)
+
+
+def test_an_old_fast_model_gives_the_same_spans_even_when_saved_again(tmp_path):
+    """Its weights are random, so that every input of the network counts."""
+    fewtag.load(MODELS / "fast").save(tmp_path / "again")
+    for folder in (MODELS / "fast", tmp_path / "again"):
+        entities = fewtag.load(folder).tag("Mira left Tarnwick for PERU. kevin left 서울.").entities
+        assert [entity.text for entity in entities] == ["Mira", "left", "Tarnwick for", "PERU. kevin left 서울", "."]
+        assert [entity.score for entity in entities] == pytest.approx([0.4696, 0.36, 0.4249, 0.1425, 0.6709], abs=2e-4)

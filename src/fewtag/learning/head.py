@@ -75,16 +75,20 @@ def train_head(
     seed: int,
     start: tuple[Head, Transitions] | None = None,
     learn_transitions: bool = True,
+    hints: np.ndarray | None = None,
 ) -> tuple[Head, Transitions]:
+    """`hints` (tokens, any) are also predicted from the units, by least squares."""
+    tags = len(tagset)
+    hints = np.empty((len(corpus), 0), np.float32) if hints is None else hints
     random = np.random.default_rng(seed)
     flat = Transitions.flat(*tagset.legal())
-    head, transitions = start or (new_head(inputs.shape[1], schedule.units, len(tagset), random), flat)
+    head, transitions = start or (new_head(inputs.shape[1], schedule.units, tags + hints.shape[1], random), flat)
     head = Head(*(np.array(parameter) for parameter in vars(head).values()))
     walls = flat.stacked()
     moves = np.where(walls == 0, transitions.stacked(), np.float32(0))
     sentences = np.unique(corpus.sentence_of(np.flatnonzero(evidence.known)))
     if not len(sentences):
-        return head, transitions
+        return _for_tags(head, tags), transitions
     lengths = np.diff(corpus.sentence_bounds)
     size = max(1, round(schedule.batch_tokens / lengths[sentences].mean()))
     steps = int(min(max(schedule.epochs * len(sentences) / size, schedule.fewest_steps), schedule.most_steps))
@@ -101,14 +105,19 @@ def train_head(
             units = product(values, head.hidden) + head.hidden_bias
             gate = unit_dropout.mask(units.shape) * (units > 0)
             units *= gate
-            emissions = units @ head.output + head.output_bias
-            lattice = Lattice(emissions, bounds_of(lengths[batch]), Transitions.unstacked(moves + walls))
+            outputs = units @ head.output + head.output_bias
+            lattice = Lattice(outputs[:, :tags], bounds_of(lengths[batch]), Transitions.unstacked(moves + walls))
             _, by_emission, by_move = lattice.loss(evidence[tokens])
-            by_unit = by_emission @ head.output.T
+            by_output = np.hstack([by_emission, outputs[:, tags:] - hints[tokens]])
+            by_unit = by_output @ head.output.T
             by_unit *= gate
-            gradients = [product(values.T, by_unit), by_unit.sum(0), units.T @ by_emission, by_emission.sum(0)]
+            gradients = [product(values.T, by_unit), by_unit.sum(0), units.T @ by_output, by_output.sum(0)]
             rate = schedule.rate * min((step + 1) / 20, 1 - step / steps)
             move_rate = 5 * rate if learn_transitions else 0
             optimiser.step([*gradients, by_move.stacked()], [rate] * 4 + [move_rate], schedule.decay)
             advance(1)
-    return head, Transitions.unstacked(moves + walls)
+    return _for_tags(head, tags), Transitions.unstacked(moves + walls)
+
+
+def _for_tags(head: Head, tags: int) -> Head:
+    return Head(head.hidden, head.hidden_bias, head.output[:, :tags].copy(), head.output_bias[:tags])

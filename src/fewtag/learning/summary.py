@@ -84,7 +84,17 @@ def describe(card: dict[str, Any]) -> str:
     if priors := card.get("priors"):
         lines.append("Estimated share of the words: " + ", ".join(f"{label} {p:.1%}" for label, p in priors.items()))
     lines += [f"New {label}: {', '.join(names)}" for label, names in card.get("new_names", {}).items() if names]
-    return "\n".join(lines + (_estimates(card["estimates"]) if card.get("estimates") else []))
+    lines += _estimates(card["estimates"]) if card.get("estimates") else []
+    return "\n".join([*lines, _agreement(card["agreement"])] if "agreement" in card else lines)
+
+
+def _agreement(scores: dict[str, Any] | None) -> str:
+    if scores is None:
+        return "There is too little text to measure how well the fast tagger agrees with its teacher."
+    return (
+        "On a tenth of the text that it had not learnt from, the fast tagger agreed with its teacher at F1 {f1:.0f}: "
+        "it found {correct:,} of the teacher's {gold:,} entities, and gave {predicted:,} in all."
+    ).format(**scores)
 
 
 def _estimates(estimates: dict[str, Any]) -> list[str]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from fewtag.errors import FewtagError
 from fewtag.kernels import one_blas_thread
 from fewtag.learning.learner import Learner
-from fewtag.learning.settings import NO_ENCODER, PAPER_METHODS, Settings
+from fewtag.learning.settings import PAPER_METHODS, Settings
 from fewtag.tagger import Tagger
 from fewtag.text.bio import Evidence, TagSet, judgements, labels_in
 from fewtag.text.corpus import Corpus
@@ -44,11 +44,11 @@ def train_tagger(
     learner.check(evidence)
     fit = learner.fit(evidence)
     fit.tagger.card["evidence"]["input_tokens"] = len(corpus)
-    if not settings.fast or settings.encoder == NO_ENCODER:
+    if not settings.fast or (embeddings := learner.embeddings()) is None:
         return fit.tagger
     from fewtag.learning.distil import distil
 
-    return distil(fit.tagger, fit.corpus, fit.lattice, evidence, fit.tagger.card["encoder"]["name"], settings.seed)
+    return distil(fit, evidence, embeddings, settings.seed)
 
 
 def tagset_of(records: Sequence[Record], lexicon: Lexicon | None, labels: Sequence[str] = ()) -> TagSet:

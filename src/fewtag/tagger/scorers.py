@@ -13,7 +13,8 @@ State = tuple[dict[str, Any], dict[str, np.ndarray]]
 # A saved model names a kind, never a module, so loading one can only run the classes listed here.
 _KINDS = {
     "sparse": ("fewtag.tagger.features.sparse", "SparseScorer"),
-    "static": ("fewtag.tagger.features.static", "StaticScorer"),
+    "static": ("fewtag.tagger.features.first_static", "FirstStaticScorer"),
+    "static-2": ("fewtag.tagger.features.static", "StaticScorer"),
     "terms": ("fewtag.tagger.features.terms", "TermScorer"),
     "dense": ("fewtag.tagger.encoder.scorer", "DenseScorer"),
     "paper": ("fewtag.learning.peng.scorer", "PaperScorer"),
