@@ -12,12 +12,12 @@ from bisect import bisect_left
 from pathlib import Path
 
 import numpy as np
-from fewtag.active.simulation.person import Person, unlabelled
 
 from benchmarks import common
 from benchmarks.labeller import held_out_weights
 from benchmarks.suite import CORPORA
 from fewtag import Project, Record, formats
+from fewtag.active.simulation.loop import Oracle
 from fewtag.integrations.llm import Labeller
 from fewtag.integrations.llm.client import Reply
 from fewtag.integrations.llm.prompts import located
@@ -86,21 +86,21 @@ def with_wrong_edge(sentence: Record, start: int, end: int, at_start: bool) -> s
 
 def sentences_of(gold: list[Record]) -> list[Record]:
     """Cut the records where a project would, which is without regard to their spans."""
-    corpus, person, found = tokenize(list(map(unlabelled, gold))), Person(gold), []
+    corpus, oracle, found = tokenize([record.unlabelled() for record in gold]), Oracle(gold), []
     for first, stop in zip(corpus.sentence_bounds, corpus.sentence_bounds[1:], strict=False):
         start, end = int(corpus.starts[first]), int(corpus.ends[stop - 1])
-        spans = person.answer(int(corpus.record_of(first)), start, end)[0]
+        spans = oracle.answer(int(corpus.record_of(first)), start, end)[0]
         tokens = np.column_stack([corpus.starts[first:stop], corpus.ends[first:stop]]) - start
         found.append(Record(corpus.text_of(first, stop), spans.within(start, end).spans, tokens=tokens))
     return found
 
 
 def answer_as_a_person(project: Project, gold: list[Record]) -> None:
-    person, paid = Person(gold), 0
+    oracle, paid = Oracle(gold), 0
     for done in range(1, PERSON_ROUNDS + 1):
         for place, _ in project.models.round().questions(PERSON_WORDS * done // PERSON_ROUNDS - paid, "default", 0):
             document, start, end = place
-            judgement, cost = person.answer(document - 1, start, end)
+            judgement, cost = oracle.answer(document - 1, start, end)
             if paid + cost <= PERSON_WORDS:
                 project.answers.add(document, judgement.ranges, judgement.spans)
                 paid += cost

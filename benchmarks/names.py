@@ -1,25 +1,27 @@
-"""How many right names `fewtag terms --labels` finds from the labels' names, with gold labels playing the person.
+"""Taggers from the names that `fewtag terms --labels` proposes, with gold labels playing the person who ticks.
 
 A string is ticked if it is a whole name of the label in at least half of its occurrences, leaving aside those inside
-a longer name. Labels have no guidance. `READABLE` spells out the few names that nobody would type.
+a longer name. With moves, one that was proposed under a wrong label is put under its right one.
+Labels have no guidance. `READABLE` spells out the few names that nobody would type.
 """
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 
-import numpy as np
-
-from benchmarks.common import parser, print_table, split
+import fewtag
+from benchmarks import suite
+from benchmarks.common import parser, print_with_mean, split
+from benchmarks.labeller import held_out_weights
 from fewtag import formats
 from fewtag.active.proposals import Proposer
-from fewtag.lexicon import Lexicon, Term, fold
+from fewtag.learning.labeller import passes
+from fewtag.lexicon import Lexicon, Term, TermSource, fold
+from fewtag.text.metrics import score_records
 from fewtag.text.records import Record
 from fewtag.text.tokenize import tokenize
 
-TUNING = "wikigold cancer-genetics bc5cdr contracts".split()
-HELD_OUT = """anatomy crossner-ai crossner-politics product-titles recipes restaurant-queries social-media
-    software-questions""".split()
+ENGLISH = [name for name in suite.CORPORA if name not in ("german-legal", "japanese-wikipedia")]
 READABLE = {
     "misc": "miscellaneous",
     "MISC": "miscellaneous",
@@ -28,7 +30,7 @@ READABLE = {
 }
 
 
-class Oracle:
+class StringOracle:
     def __init__(self, gold: list[Record]) -> None:
         self._corpus = tokenize(gold)
         self.labels = sorted({span.label for record in gold for span in record.spans})
@@ -51,42 +53,43 @@ class Oracle:
         return self._verdicts[key]
 
 
-def ticked(proposer: Proposer, oracle: Oracle, rounds: Sequence[int]) -> dict[str, list[str]]:
+def ticked(proposer: Proposer, oracle: StringOracle, rounds: Sequence[int], moving: bool) -> dict[str, list[str]]:
     """Judge so many strings for each label in each round, and return those that were right."""
-    labels = {READABLE.get(label, label): label for label in oracle.labels}
+    names = {label: READABLE.get(label, label) for label in oracle.labels}
     listed: list[Term] = []
     shown: list[Term] = []
     for count in rounds:
-        new = [Term(row.term, row.label) for row in proposer.propose(dict.fromkeys(labels, ""), count, listed, shown)]
-        listed += [term for term in new if labels[term.label] in oracle.labels_of(term.text)]
-        shown += new
-    return {label: [term.text for term in listed if term.label == name] for name, label in labels.items()}
+        for row in proposer.propose(dict.fromkeys(names.values(), ""), count, listed, shown):
+            shown.append(Term(row.term, row.label))
+            right = {names[label] for label in oracle.labels_of(row.term)}
+            if row.label in right or (right and moving):
+                listed.append(Term(row.term, row.label if row.label in right else min(right)))
+    return {label: [term.text for term in listed if term.label == name] for label, name in names.items()}
 
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("corpora", nargs="*", default=[*TUNING, *HELD_OUT])
-    arguments.add_argument("--rounds", type=int, nargs="+", default=[10, 10, 10], help="strings judged for each label")
-    arguments.add_argument("--encoder", help="a sentence encoder")
-    arguments.add_argument("--write", type=Path, help="write the ticked strings here, as CORPUS/LABEL.txt")
-    options = arguments.parse_args()
+    arguments.add_argument("--corpora", nargs="+", default=ENGLISH)
+    arguments.add_argument("--split", default="test", choices=["dev", "test"])
+    arguments.add_argument("--rounds", type=int, nargs="+", default=[5] * 6, help="strings judged for each label")
+    given = arguments.parse_args()
+    logging.disable(logging.WARNING)
 
     def row(name: str) -> list[object]:
-        folder = options.data / name
-        proposer = Proposer(formats.read(split(folder, "unlabelled")), options.encoder)
-        oracle = Oracle(list(formats.read(split(folder, "train"))))
-        lists, unaided = (ticked(proposer, oracle, rounds) for rounds in (options.rounds, [sum(options.rounds)]))
-        if options.write:
-            (options.write / name).mkdir(parents=True, exist_ok=True)
-            for label, texts in lists.items():
-                path = options.write / name / f"{label}.txt"
-                path.unlink(missing_ok=True)
-                if texts:
-                    path.write_text("".join(f"{text}\n" for text in texts), encoding="utf-8")
-        means = [float(np.mean([len(texts) for texts in each.values()])) for each in (lists, unaided)]
-        return [name, *means, ", ".join(f"{label} {len(texts)}" for label, texts in lists.items())]
+        folder, passes.WEIGHTS_FILE = given.data / name, held_out_weights(name)
+        text, gold, held_out = (list(formats.read(split(folder, own))) for own in ("unlabelled", "train", given.split))
 
-    print_table(["Corpus", "Right names a label", "Without learning from ticks", "By label"], map(row, options.corpora))
+        def f1(terms: TermSource) -> float:
+            return score_records(held_out, fewtag.train(text, terms=terms).tag_batch(held_out)).f1
+
+        oracle, proposer = StringOracle(gold), Proposer(text)
+        ticks, moves = (ticked(proposer, oracle, given.rounds, moving) for moving in (False, True))
+        counts = [len(own) for own in ticks.values()]
+        lists = [{label: own for label, own in each.items() if own} for each in (ticks, moves)]
+        return [name, len(counts), counts.count(0), sum(counts) / len(counts), *map(f1, [*lists, folder / "terms-ten"])]
+
+    header = ["Corpus", "Labels", "With no tick", "Ticks a label", "F1 from ticks", "With moves", "From ten names"]
+    print_with_mean(header, map(row, given.corpora))
 
 
 if __name__ == "__main__":

@@ -49,8 +49,8 @@ def test_names_alone_find_whole_names_with_the_default_models(monkeypatch):
 
 
 def test_guidance_says_what_a_name_does_not(proposer):
-    rows = proposer.propose({"A": "a fruit that grows on trees", "B": "a hand tool in a workshop"}, 4)
-    assert len(set(under("A", rows)) & set(FRUITS)) >= 3 and len(set(under("B", rows)) & set(TOOLS)) >= 3
+    rows = proposer.propose({"A": "a fruit that grows on trees", "B": "a hand tool in a workshop"}, 2)
+    assert len(set(under("A", rows)) & set(FRUITS)) == len(set(under("B", rows)) & set(TOOLS)) == 2
 
 
 @pytest.mark.parametrize("ticked", [TOOLS[:3], ["pliers", "spanner", "mallet"]], ids=["in the text", "typed"])
@@ -59,6 +59,18 @@ def test_ticks_improve_the_proposals_and_nothing_is_asked_twice(proposer, ticked
     later = under("X", proposer.propose({"X": ""}, 5, [Term(t, "X") for t in ticked], [Term(t, "X") for t in first]))
     assert not set(later) & {*first, *ticked}
     assert len(set(later) & set(TOOLS)) > len(set(first) & set(TOOLS))
+
+
+def test_ticks_of_one_kind_do_not_crowd_out_the_label_s_other_kinds(proposer):
+    ticks = [Term(text, "thing") for text in [*FRUITS[:5], TOOLS[0]]]
+    assert set(under("thing", proposer.propose({"thing": ""}, 3, ticks))) & set(TOOLS)
+
+
+def test_codes_fractions_and_sizes_are_proposed_whole_and_no_string_crosses_a_line():
+    lines = [f'Oak Shelf {size}" KX-{size}07/b\n{size}⁄8 Litre' for size in range(1, 8)]
+    found = under("code", Proposer(map(Record, lines), ranking.ENGLISH).propose({"code": ""}, 10**9))
+    assert {'3"', "KX-307/b", "3⁄8"} <= set(found)
+    assert not [text for text in found if text.startswith('"') or "b 3" in text]
 
 
 def test_a_string_takes_its_commonest_capitals():
@@ -96,7 +108,7 @@ def test_a_project_brings_its_terms_and_guidance(market, tmp_path):
     [
         ({"labels": ["O"]}, "not an entity"),
         ({"labels": list(map(str, range(101)))}, "at most 100"),
-        ({"labels": ["fruit"], "encoder": "none"}, "needs a sentence encoder"),
+        ({"labels": ["fruit"], "encoder": "none"}, "needs a pretrained encoder"),
         ({"shown": ["first.csv"]}, "--labels"),
     ],
 )

@@ -34,8 +34,8 @@ def terms(
     """Audit a term list against a text, and add the terms that a `model` finds or that the names of `labels` suggest.
 
     `labels` may map each name to a line of guidance; each gets `count` proposals. `shown` are lists of earlier
-    proposals, of which those that `terms` lacks were wrong. `encoder` names the sentence encoder that ranks them.
-    A project as `inputs` brings its own terms, model and guidance.
+    proposals, of which those that `terms` lacks were wrong. `encoder` reads the text for them, as in `train`.
+    A project as `inputs` brings its own terms, model, encoder and guidance.
     `output` is a CSV, TSV or xlsx file, or "-" to print.
     """
     if outputs.suffix_of(output) not in ("", ".csv", ".tsv", ".xlsx"):
@@ -52,6 +52,7 @@ def terms(
     if isinstance(only, str | Path | Project) and Project.is_project(Path(only)):
         with Project.open(Path(only)) as project:
             records, guidance = list(project.exports.training_records()), project.guidance()
+            encoder = encoder or project.settings().encoder
             lexicon, tagger = lexicon or project.terms.lexicon(), tagger or (None if wanted else project.tagger())
     elif lexicon is None and tagger is None and not wanted:
         raise FewtagError(

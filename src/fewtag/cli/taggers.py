@@ -148,7 +148,9 @@ def terms(
     ] = None,
     count: Annotated[int, _proposing(help="How many strings for each label.", min=1)] = 20,
     shown: Annotated[list[Path] | None, _proposing(help="An earlier table of proposals. Repeatable.")] = None,
-    encoder: Annotated[str | None, _proposing(help="A sentence encoder.", metavar="NAME|FOLDER")] = None,
+    encoder: Annotated[
+        str | None, _proposing(help="The encoder that reads the text, as in train.", metavar="NAME|FOLDER")
+    ] = None,
     options: Reading = None,
 ) -> None:
     """Audit, grow or start a term list, as a table that you can edit and give back as --terms. INPUT may be a project.

@@ -7,79 +7,60 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
-import regex
 import scipy.optimize
-from scipy.special import expit
+from scipy.special import expit, softmax
 
-from fewtag.active.proposals.phrases import ENGLISH_FUNCTION_WORDS, find_phrases
+from fewtag.active.proposals.phrases import find_phrases
+from fewtag.active.proposals.priors import Priors
 from fewtag.errors import FewtagError
 from fewtag.learning.audit.rows import PROPOSED, Row, example
 from fewtag.learning.sampling import sample
 from fewtag.learning.settings import NO_ENCODER
 from fewtag.lexicon import Term, fold_all
-from fewtag.tagger.encoder import choice
+from fewtag.tagger.encoder import Encoder, choice
+from fewtag.tagger.encoder.cache import VectorCache
 from fewtag.tagger.encoder.inputs import unit
-from fewtag.tagger.encoder.meanings import BLANK, SentenceEncoder, fillers
+from fewtag.tagger.encoder.meanings import SentenceEncoder
 from fewtag.text.corpus import Corpus
 from fewtag.text.records import Record
 from fewtag.text.tokenize import tokenize
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-_SAMPLE_TOKENS = 50_000
+_SAMPLE_TOKENS = 30_000
 _SAMPLE_CHARACTERS = 8 * _SAMPLE_TOKENS
-_PHRASES = 8_000
+_PHRASES = 4_000
 _TERMS_A_LABEL = 100
-_ABBREVIATIONS = {"per": "person", "loc": "location", "org": "organization", "gpe": "country"}
-_WORD_BREAK = regex.compile(r"[_\s]+|(?<=\p{Ll})(?=\p{Lu})")
-# A label's name lies nearer to its synonyms than to its members, so a masked-word model is asked for some members.
-_PROMPTS = ("Any {name}, such as {blank}, will do.", "They mention {blank} or some other {name}.",
-            "My favourite {name} is {blank}.")  # fmt: skip
-_MEMBERS = 50
+_SHARPNESS = 20
 
-# These weigh the parts of the prior's log-odds. Likeness is in standard deviations, and levels off.
-_NAME_WEIGHTS, _MEMBER_WEIGHTS = (0.5, 0.5), (2.0, 0.7)
-"""Each is for likeness to a phrase by itself, and to the phrase in its contexts."""
-_MOST_LIKENESS = 4.0
-_GUIDANCE = 2.0
-_RIVAL_LABELS = 0.2
-_ECHO = -1.0
-_RARITY, _COMMON_PIECE, _RARE_PIECE = 0.7, 1_000, 30_000
-_FREQUENCY = 0.3
-_ANCHOR_RANK, _ANCHOR_ODDS = 30, -2.0
 # These say how far ticks may move the prior: each is the standard deviation of some weights.
-_VECTOR_SCALE, _TRAIT_SCALE, _ECHO_SCALE = 2.5, 0.5, 2.0
-_SAMENESS_PENALTY = 1.0
+_CONTEXT_SCALE, _MEANING_SCALE, _TRAIT_SCALE = 2.5, 2.0, 0.5
+# A tagger takes a list for a fair sample of the names, and from a list of near twins it learns only that narrow kind.
+# So once a label has ticks, odds above these count for little, and a string gains by being common and unlike them.
+_ENOUGH_ODDS, _FREQUENCY = -0.7, 0.3
+_LIKE_A_TICK, _LIKE_A_PROPOSAL, _MOST_FOR_SAMENESS = 2.0, 2.5, 4.0
 
 
 class Proposer:
     """This reads a sample of the text once. Each call of `propose` is then quick, and remembers no ticks."""
 
     def __init__(self, records: Iterable[Record], encoder: str | None = None) -> None:
-        """`encoder` names a sentence encoder, which is then the only model used."""
+        """`encoder` reads the text, as in training. If it is RoBERTa, it is also asked to fill in blanks."""
         if encoder == NO_ENCODER:
-            raise FewtagError("Proposing terms needs a sentence encoder. Leave --encoder out, or name one.")
+            raise FewtagError("Proposing terms needs a pretrained encoder, and not none. Name one with --encoder.")
         corpus = self._corpus = _sampled(records)
-        english = choice.choose(corpus) == choice.ENGLISH
-        self._encoder = SentenceEncoder(encoder or (ENGLISH if english else MULTILINGUAL))
-        self._masked_model = choice.ENGLISH if english and encoder is None else None
-        self._members: dict[tuple[str, str], np.ndarray] = {}
-
-        vectors = self._encoder.encode(corpus).astype(np.float32)
-        phrases = self._phrases = find_phrases(corpus, vectors, english, _PHRASES)
+        usual = choice.choose(corpus)
+        encoder, english = encoder or usual, usual == choice.ENGLISH
+        phrases = self._phrases = find_phrases(corpus, Encoder(encoder).encode(corpus), english, _PHRASES)
         self._texts = [" ".join(text.split()) for text in map(corpus.text_of, phrases.firsts, phrases.stops)]
         self._keys = fold_all(self._texts)
         self._rows = {key: row for row, key in reversed(list(enumerate(self._keys)))}
-        self._stems = [_stems(text) for text in self._texts]
-        strings = self._embedded(self._texts)
-        self._centre = strings.mean(0)
-        self._strings, self._contexts = unit(strings - self._centre), unit(phrases.vectors - phrases.vectors.mean(0))
-        # Vocabularies list common pieces first, and a string of several pieces is rarer than any.
-        pieces = self._encoder.network.piece_ids(self._texts)
-        rarity = np.log(np.clip([ids[0] if len(ids) == 1 else np.inf for ids in pieces], _COMMON_PIECE, _RARE_PIECE))
-        self._name_odds = phrases.wholeness + _RARITY * rarity + _FREQUENCY * np.log(phrases.counts)
-        traits = np.column_stack([phrases.traits, rarity])
-        self._traits = traits - traits.mean(0)
+        sentence_encoder = SentenceEncoder(ENGLISH if english else MULTILINGUAL)
+        self._priors = Priors(phrases, self._texts, sentence_encoder, encoder if encoder == choice.ENGLISH else None)
+
+    def forget(self) -> None:
+        """Delete the text's vectors from the encoder's cache."""
+        VectorCache().forget(record.text for record in self._corpus.records)
 
     def propose(
         self, labels: Mapping[str, str], count: int, listed: Iterable[Term] = (), shown: Iterable[Term] = ()
@@ -93,28 +74,23 @@ class Proposer:
         known = dict(zip(fold_all([term.text for term in terms]), terms, strict=True))
         passed = list(zip(fold_all([term.text for term in seen]), seen, strict=True))
         examples = self._examples(known)
-        # A term that is not among the phrases has only its spelling to go by.
         absent = [key for key in examples if key not in self._rows]
-        rows, more = self._rows | {key: size + index for index, key in enumerate(absent)}, [(0, len(absent)), (0, 0)]
-        spelt = unit(self._embedded([known[key].text for key in absent]) - self._centre)
-        vectors = [_VECTOR_SCALE * np.vstack([own, spelt]) for own in (self._strings, self._contexts)]
-        features = np.column_stack([*vectors, _TRAIT_SCALE * np.pad(self._traits, more), np.ones((len(vectors[0]), 2))])
+        rows = self._rows | {key: size + index for index, key in enumerate(absent)}
+        features, positions, nearest = self._described([known[key].text for key in absent])
 
-        names = [_ABBREVIATIONS.get(label.lower(), _WORD_BREAK.sub(" ", label).lower()) for label in labels]
-        # A phrase that echoes the label's name may be a member, such as "red wine", or talk of one: "good wine".
-        echoes = np.array([[not own.isdisjoint(stems) for stems in self._stems] for own in map(_stems, names)])
-        priors = self._priors(names, list(labels.values()), echoes)
-        odds = {}
-        for label, prior, echo in zip(labels, priors, echoes, strict=True):
+        scores, sameness = {}, {}
+        for label, prior in zip(labels, self._priors.odds(labels), strict=True):
             verdicts = {key: False for key, term in passed if term.label == label and key in self._rows}
             verdicts |= {key: known[key].label == label for key in examples}
-            judged = [rows[key] for key in verdicts]
-            features[:, -1] = _ECHO_SCALE * np.pad(echo, more[0])
-            offsets = np.pad(prior, more[0], constant_values=_ANCHOR_ODDS)[judged]
-            weights = _amendment(features[judged], offsets, np.array(list(verdicts.values())))
+            judged, right = np.array([rows[key] for key in verdicts], int), np.array(list(verdicts.values()), bool)
+            weights = _amendment(features[judged], np.append(prior, nearest @ prior)[judged], right)
+            score = prior + features[:size] @ weights
+            if right.any():
+                score = _FREQUENCY * np.log(self._phrases.counts) - np.logaddexp(0, _ENOUGH_ODDS - score)
+            sameness[label] = _LIKE_A_TICK * (np.maximum(positions[:size] @ positions[judged[right]].T, 0) ** 4).sum(1)
             closed = [key in known or key in verdicts or self._rows[key] != row for row, key in enumerate(self._keys)]
-            odds[label] = np.where(closed, -np.inf, prior + features[:size] @ weights)
-        return self._in_turns(odds, count)
+            scores[label] = np.where(closed, -np.inf, score)
+        return self._in_turns(scores, sameness, count)
 
     def _examples(self, known: dict[str, Term]) -> list[str]:
         """Choose the terms to learn from. Of a long list, those that are in the text come first."""
@@ -123,70 +99,40 @@ class Proposer:
             by_label[known[key].label].append(key)
         return [key for keys in by_label.values() for key in keys[:_TERMS_A_LABEL]]
 
-    def _in_turns(self, odds: dict[str, np.ndarray], count: int) -> list[Row]:
+    def _described(self, absent: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the features and positions of the phrases and then of these terms, and the terms' nearest phrases.
+
+        A term that is not among the phrases has only its meaning, and takes the rest from those that mean the like.
+        """
+        priors, phrases = self._priors, self._phrases
+        meanings = priors.meanings_of(absent)
+        nearest = softmax(_SHARPNESS * meanings @ priors.meanings.T, axis=1)
+        contexts, traits, positions = (
+            np.vstack([own, nearest @ own]) for own in (phrases.contexts, phrases.traits, priors.positions)
+        )
+        features = [
+            _CONTEXT_SCALE * unit(contexts),
+            _MEANING_SCALE * np.vstack([priors.meanings, meanings]),
+            _TRAIT_SCALE * (traits - traits.mean(0)),
+            np.ones(len(traits)),
+        ]
+        return np.column_stack(features), positions, nearest
+
+    def _in_turns(self, scores: dict[str, np.ndarray], sameness: dict[str, np.ndarray], count: int) -> list[Row]:
         """The labels take turns, so that no string stands under two. Each choice makes its like less attractive."""
-        chosen: dict[str, list[Row]] = {label: [] for label in odds}
-        taken = np.zeros(len(self._texts), bool)
+        chosen: dict[str, list[Row]] = {label: [] for label in scores}
+        taken, positions = np.zeros(len(self._texts), bool), self._priors.positions
         for _ in range(min(count, len(self._texts))):
-            for label, own in odds.items():
+            for label, own in scores.items():
                 own[taken] = -np.inf
-                if np.isfinite(own[row := int(own.argmax())]):
+                row = int((own - _MOST_FOR_SAMENESS * np.tanh(sameness[label] / _MOST_FOR_SAMENESS)).argmax())
+                if np.isfinite(own[row]):
                     taken[row] = True
-                    own -= _SAMENESS_PENALTY * np.maximum(self._strings @ self._strings[row], 0) ** 2
+                    sameness[label] += _LIKE_A_PROPOSAL * np.maximum(positions @ positions[row], 0) ** 2
                     context = example(self._corpus, self._phrases.firsts[row], self._phrases.stops[row])
                     occurrences = int(self._phrases.counts[row])
                     chosen[label].append(Row(self._texts[row], label, PROPOSED, occurrences, example=context))
         return [row for rows in chosen.values() for row in rows]
-
-    def _priors(self, names: list[str], guidance: list[str], echoes: np.ndarray) -> np.ndarray:
-        """Return log-odds of shape (labels, phrases), from the labels' names and guidance alone."""
-        said = self._embedded(names) + self._embedded([f"name of a {name}" for name in names])
-        said = unit(said + _GUIDANCE * self._embedded(guidance)) - self._centre
-        members = self._members_of(list(zip(names, guidance, strict=True)), echoes)
-        members = np.where(members.any(1, keepdims=True), members, said)
-        likeness = np.zeros(echoes.shape)
-        for queries, (alone, in_context) in ((said, _NAME_WEIGHTS), (members, _MEMBER_WEIGHTS)):
-            likeness += alone * _levelled(queries @ self._strings.T) + in_context * _levelled(
-                queries @ self._contexts.T
-            )
-        likeness -= _RIVAL_LABELS * (likeness.sum(0) - likeness) / len(names)
-        odds = likeness + self._name_odds + _ECHO * echoes
-        return odds - np.sort(odds)[:, -_ANCHOR_RANK:][:, :1] + _ANCHOR_ODDS
-
-    def _members_of(self, labels: list[tuple[str, str]], echoes: np.ndarray) -> np.ndarray:
-        """Sum the vectors of the text's words that fit each label's prompts best. With none, the sum is zeros."""
-        new = {label: echo for label, echo in zip(labels, echoes, strict=True) if label not in self._members}
-        if new and self._masked_model:
-            prompts = [
-                f"{name}: {guidance.rstrip('.')}. " * bool(guidance) + prompt.format(name=name, blank=BLANK)
-                for name, guidance in new
-                for prompt in _PROMPTS
-            ]
-            replies = iter(fillers(self._masked_model, prompts))
-            for label, echo in new.items():
-                weights = np.zeros(len(self._texts), np.float32)
-                for word, probability in (pair for _ in _PROMPTS for pair in next(replies).items()):
-                    if len(word) > 2 and (row := self._rows.get(word.lower())) is not None and not echo[row]:
-                        weights[row] += probability**0.5
-                best = np.argsort(-weights)[:_MEMBERS]
-                self._members[label] = weights[best] @ self._strings[best]
-        return np.array([self._members.get(label, np.zeros_like(self._centre)) for label in labels])
-
-    def _embedded(self, texts: list[str]) -> np.ndarray:
-        """Return a unit vector for each text, or zeros for one with no words."""
-        corpus = tokenize([Record(text) for text in texts])
-        totals = np.zeros((len(texts), self._encoder.width), np.float32)
-        np.add.at(totals, corpus.record_of(np.arange(len(corpus))), self._encoder.encode(corpus).astype(np.float32))
-        return unit(totals)
-
-
-def _stems(text: str) -> set[str]:
-    return {word.rstrip("s") for word in regex.findall(r"\w\w+", text.lower()) if word not in ENGLISH_FUNCTION_WORDS}
-
-
-def _levelled(cosines: np.ndarray) -> np.ndarray:
-    standard = (cosines - cosines.mean(1, keepdims=True)) / (cosines.std(1, keepdims=True) + 1e-6)
-    return _MOST_LIKENESS * np.tanh(standard / _MOST_LIKENESS)
 
 
 def _amendment(features: np.ndarray, offsets: np.ndarray, right: np.ndarray) -> np.ndarray:

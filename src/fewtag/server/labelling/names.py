@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 router = APIRouter()
 
-_STRINGS_A_LABEL = 10
+_STRINGS_A_LABEL = 5
 """Short rounds find more, since each learns from the last."""
 _MOST_SHOWN = 20_000
 
@@ -39,17 +39,19 @@ class NameProposals:
         self._text: object = None
 
     def next_round(self, project: Project, shown: list[Term]) -> list[Row]:
-        status = project.status()
-        if status.encoder == NO_ENCODER:
+        status, encoder = project.status(), project.settings().encoder
+        if encoder == NO_ENCODER:
             raise FewtagError("Proposing names needs a pretrained model, and this project is set to use none.")
         if not (labels := project.guidance()):
             raise FewtagError("There are no labels yet. Add some under Project.")
         from fewtag.active.proposals import Proposer  # Imports torch, which the rest of the server does without.
 
         with self._lock:
-            text = (status.documents, status.test_documents, project.removals)
+            text = (status.documents, status.test_documents, encoder, removals := project.removals)
             if self._proposer is None or text != self._text:
-                self._proposer, self._text = Proposer(project.exports.training_records()), text
+                self._proposer, self._text = Proposer(project.exports.training_records(), encoder), text
+                if removals != project.removals:  # Vectors of the removed text may have been cached since.
+                    self._proposer.forget()
             return self._proposer.propose(
                 labels, _STRINGS_A_LABEL, [term for term, _ in project.terms.entries()], shown
             )

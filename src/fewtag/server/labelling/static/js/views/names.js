@@ -1,6 +1,6 @@
 import { get, post } from "../api.js";
 import { el, fill } from "../dom.js";
-import { chip, labelNames } from "../labels.js";
+import { chip, labelMenu, labelNames } from "../labels.js";
 import { session } from "../session.js";
 import { button, empty, form, heading } from "../widgets.js";
 
@@ -20,16 +20,22 @@ export async function startsFromNames() {
 
 /** A tick is stored at once, as a decision on the string. @param {Proposal} proposal @param {boolean} ticked */
 function tickBox({ term, label, example }, ticked = false) {
-  const list = () => session.decide("terms", { text: term, label, accepted: [], struck: [] });
-  let key = ticked ? list() : "";
-  const onchange = () => {
-    if (box.checked) key = list();
-    else session.undo(key);
-  };
+  let key = "";
+  function store() {
+    if (key) session.undo(key);
+    key = box.checked ? session.decide("terms", { text: term, label: menu.value, accepted: [], struck: [] }) : "";
+  }
+  function move() {
+    box.checked = true;
+    store();
+  }
   /** @type {HTMLInputElement} */
-  const box = el("input", { type: "checkbox", checked: ticked, "aria-label": term, onchange });
+  const box = el("input", { type: "checkbox", checked: ticked, "aria-label": term, onchange: store });
+  const menu = labelMenu(label, { "aria-label": `Label of ${term}`, onchange: move, hidden: labelNames().length < 2 });
+  store();
   const context = el("small", { dir: "auto" }, example);
-  return el("li", {}, el("label", { class: "tick" }, box, el("bdi", { class: "term" }, term), context));
+  const tick = el("label", { class: "tick" }, box, el("bdi", { class: "term" }, term), context);
+  return el("li", { class: "tick-row" }, tick, menu);
 }
 
 /** @param {string} label @param {Proposal[]} proposals */
@@ -62,7 +68,7 @@ function labelCard(label, proposals) {
 export async function namesView(main, signal) {
   const stage = el("div", { class: "stack" });
   const done = el("a", { class: "button", href: "#label" }, "Go on to labelling");
-  const advice = "Tick each string that is a whole name of its label. Every round learns from the last.";
+  const advice = "Tick each whole name, or move it to its right label. Every round learns from the last.";
   fill(main, heading("Find names", advice, done), stage);
 
   /** @param {Proposal[]} judged */
