@@ -1,8 +1,6 @@
-"""python-crfsuite as its users run it: window features built in Python, and 100 iterations of L-BFGS.
+"""python-crfsuite as its users run it, with window features built in Python. It imports nothing of ours.
 
-Run as `train COLUMNS MODEL`, `tag MODEL COLUMNS OUTPUT` or `tag-lines MODEL TEXT OUTPUT`. It imports nothing of ours.
-`train` lists all features before loading them, as sklearn-crfsuite requires. `train-streaming` loads each sentence's
-as they are built, which takes far less memory.
+Run as `train ALGORITHM COLUMNS MODEL`, `tag MODEL COLUMNS OUTPUT` or `tag-lines MODEL TEXT OUTPUT`.
 """
 
 import re
@@ -13,8 +11,8 @@ from pathlib import Path
 
 import pycrfsuite
 
-ITERATIONS = 100
-C2 = 0.1
+SETTINGS = {"lbfgs": {"c2": 0.1, "max_iterations": 75}, "pa": {"max_iterations": 5}}
+"""These stop it where its dev F1 on CoNLL-2003 comes within a point of its best. Its own rule runs for far longer."""
 CLASSES = str.maketrans(string.ascii_letters + string.digits, "x" * 26 + "X" * 26 + "0" * 10)
 REPEATS = re.compile(r"(.)\1+")
 WORD = re.compile(r"\w+(?:[-.']\w+)*|\S")
@@ -53,12 +51,11 @@ def sentences(path: str | Path) -> Iterator[tuple[list[str], list[str]]]:
         yield [row[0] for row in rows], [row[-1] for row in rows]
 
 
-def trainer(examples: Iterable[tuple[list[list[str]], list[str]]]) -> pycrfsuite.Trainer:
-    loaded = pycrfsuite.Trainer("lbfgs", {"c2": C2, "max_iterations": ITERATIONS}, verbose=False)
-    loaded.set("feature.possible_transitions", True)
-    for rows, tags in examples:
-        loaded.append(rows, tags)
-    return loaded
+def train(algorithm: str, columns: str, model: str) -> None:
+    trainer = pycrfsuite.Trainer(algorithm, SETTINGS[algorithm] | {"feature.possible_transitions": True}, verbose=False)
+    for words, tags in sentences(columns):
+        trainer.append(features(words), tags)
+    trainer.train(model)
 
 
 def opened(model: str | Path) -> pycrfsuite.Tagger:
@@ -77,11 +74,8 @@ def tag(model: str, texts: Iterable[list[str]], output: str) -> None:
 
 if __name__ == "__main__":
     match sys.argv[1:]:
-        case ["train", columns, model]:
-            examples = [(features(words), tags) for words, tags in sentences(columns)]
-            trainer(examples).train(model)
-        case ["train-streaming", columns, model]:
-            trainer((features(words), tags) for words, tags in sentences(columns)).train(model)
+        case ["train", algorithm, columns, model]:
+            train(algorithm, columns, model)
         case ["tag", model, columns, output]:
             tag(model, (words for words, _ in sentences(columns)), output)
         case ["tag-lines", model, text, output]:

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from benchmarks.common import FEWTAG, parser, print_table, timed
 from benchmarks.crfsuite_peer import sentences
-from benchmarks.speed import f1, tenfold, write_columns
+from benchmarks.speed import copies, f1, write_columns
 
 
 def rows(corpus: Path, folder: Path) -> Iterator[list[object]]:
     """Rates are for whole processes: the teacher's on the test text with an empty cache, the student's on 2 million
     words, so that each runs for some seconds."""
     test, tagged = corpus / "test.conll", folder / "tagged.jsonl"
-    copies = [[words] for words, _ in tenfold(list(sentences(corpus / "train.conll")))]
-    large, large_words = write_columns(copies, folder / "large.conll"), sum(len(words) for [words] in copies)
+    rows = [[words] for words in copies(list(sentences(corpus / "train.conll")), 10)]
+    large, large_words = write_columns(rows, folder / "large.conll"), sum(len(words) for [words] in rows)
     test_words = sum(len(words) for words, _ in sentences(test))
     evidence = {"Terms": [corpus / "unlabelled.conll", "--terms", corpus / "terms"], "Labels": [corpus / "train.conll"]}
     for name, inputs in evidence.items():

@@ -4,11 +4,10 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.common import FEWTAG, Run, parser, print_table, split, timed
+from benchmarks.common import FEWTAG, ONE_CORE, Run, parser, print_table, split, timed
 from fewtag import Record, formats
 from fewtag.text.tokenize import count_words
 
-ONE_CORE = dict.fromkeys(("NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 DOLLARS_PER_CORE_HOUR = 0.04
 
 

@@ -5,10 +5,9 @@ import sys
 import time
 from pathlib import Path
 
-import torch
 import transformers
 
-BATCH_SIZES = (1, 4, 8, 16, 32)
+BATCH_SIZES = (1, 4, 16, 32)
 LABELS = ["O", *(f"{prefix}-{label}" for label in ("LOC", "MISC", "ORG", "PER") for prefix in "BI")]
 
 
@@ -32,22 +31,10 @@ def best_batch_size(name: str, lines: list[str], dtype: str) -> int:
     return min(seconds, key=seconds.__getitem__)
 
 
-def plain_pass(name: str, lines: list[str]) -> float:
-    """The seconds that all layers take in float32, over sentences sorted by length, without the loading."""
-    model, tokenizer = transformers.AutoModel.from_pretrained(name), transformers.AutoTokenizer.from_pretrained(name)
-    lines, start = sorted(lines, key=len), time.perf_counter()
-    with torch.inference_mode():
-        for first in range(0, len(lines), 16):
-            model(**tokenizer(lines[first : first + 16], padding=True, return_tensors="pt"))
-    return time.perf_counter() - start
-
-
 def main(job: str, name: str, file: str, dtype: str = "float32", batch_size: str = "1") -> None:
     lines = Path(file).read_text(encoding="utf-8").splitlines()
     if job == "sweep":
         print(best_batch_size(name, lines, dtype))
-    elif job == "pass":
-        print(plain_pass(name, lines))
     else:
         for entities in pipeline(name, dtype)(lines, batch_size=int(batch_size)):
             print(json.dumps(entities, default=float))

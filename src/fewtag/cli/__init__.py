@@ -42,7 +42,7 @@ def _options(
 
 def main() -> None:
     # Spans and records hold no cycles, and sweeping them and Numba's objects for some takes a quarter of a run.
-    gc.set_threshold(200_000, 50, 100)
+    gc.set_threshold(500_000, 50, 100)
     atexit.register(gc.freeze)
     # OpenBLAS would start a thread for each core as NumPy loads, and they spin. Ours share out the work instead.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -33,7 +33,7 @@ Result = TypeVar("Result")
 TagBatch = Callable[[list[Record]], list[Record]]
 """This is `Tagger.tag_batch` with its settings."""
 
-BATCH_CHARACTERS = 500_000
+BATCH_CHARACTERS = 1_500_000
 SLOW_BATCH_CHARACTERS = 100_000
 _WARM_UP_CHARACTERS = 2000
 _KILLED = "A tagging process was killed, perhaps for lack of memory. Run again with fewer: NUMBA_NUM_THREADS=1."

@@ -28,7 +28,7 @@ def abbreviations_in(names: Iterable[str]) -> frozenset[str]:
 
 def mended(corpus: Corpus, abbreviations: Collection[str]) -> Corpus:
     """Return the corpus without the guessed sentence breaks that follow these on one line."""
-    if not abbreviations:
+    if not abbreviations or corpus.sentence_count < 2:
         return corpus
     bounds, kept = corpus.sentence_bounds, np.ones(len(corpus.sentence_bounds), bool)
     inner = np.flatnonzero(~np.isin(bounds, corpus.record_bounds) & (np.diff(bounds, prepend=0) > 1))

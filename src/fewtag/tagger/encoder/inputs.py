@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import scipy.sparse
 
 from fewtag.tagger.scorers import State
 from fewtag.text.corpus import Corpus
@@ -54,6 +53,8 @@ def neighbours(corpus: Corpus, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 
 def group_means(groups: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
+    import scipy.sparse  # It takes a twentieth of a training without an encoder.
+
     shares = (1 / np.bincount(groups, minlength=count)[groups]).astype(np.float32)
     return scipy.sparse.csc_array((shares, groups, np.arange(len(groups) + 1)), (count, len(groups))) @ rows
 
