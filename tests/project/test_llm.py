@@ -98,10 +98,10 @@ def test_from_label_names_alone_to_a_tagger_and_back_with_one_undo(make, server)
     assert read_by_model(project) == []
 
 
-def test_a_person_outranks_it_and_gives_its_examples_and_the_test_sample_is_never_sent(news, server, play):
+def test_a_person_outranks_it_and_gives_its_examples_and_the_test_sample_is_never_sent(news, server, play, caplog):
     news.sample.grow(10)
     news.imports.answers(play(news.questions.test(10_000)))
-    news.set_guidance("ORG", "Firms and councils")
+    assert CliRunner().invoke(app, ["configure", str(news.path), "--guidance", "ORG=Firms and councils"]).exit_code == 0
     document = next(each for each in range(1, 20) if not news.sample.holds(news.documents.get(each).text))
     news.answers.add(document, [], [Span(0, 3, "ORG")])
     before = news.sample.records()
@@ -112,7 +112,13 @@ def test_a_person_outranks_it_and_gives_its_examples_and_the_test_sample_is_neve
     system, example, its_answer, _ = server.requests[0][2]["messages"]
     assert "ORG: Firms and councils" in system["content"]
     assert json.loads(its_answer["content"]) == {"entities": [{"text": example["content"], "label": "ORG"}]}
-    assert run(news, server, 100).sentences == 0
+    assert run(news, server, 100).sentences == 0 and "Nothing was sent" in caplog.text
+
+
+def test_guidance_for_an_unknown_label_changes_nothing(news):
+    with pytest.raises(FewtagError, match="FIRM"):
+        fewtag.configure(news, guidance={"ORG": "Councils", "FIRM": "Firms"})
+    assert news.guidance()["ORG"] == ""
 
 
 def test_it_is_scored_on_the_test_sample_when_asked_and_paid_once(news, server, play):

@@ -225,9 +225,12 @@ def configure(
     method: str | None = None,
     pool_words: int | None = None,
     overlap: float | None = None,
+    guidance: Mapping[str, str] | None = None,
 ) -> None:
-    """Change the settings that are given."""
-    with _open(project) as opened:
+    """Change the settings that are given. `guidance` maps labels to a line that says what each means."""
+    with _open(project) as opened, opened.writing():
+        for label, line in (guidance or {}).items():
+            opened.set_guidance(label, line)
         opened.configure(encoder=encoder, method=method, sample_words=pool_words, overlap=overlap)
 
 

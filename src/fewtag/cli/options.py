@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 Reading = Any
 """This is a `ReadOptions`. The readers are imported only once a command runs, which keeps --help quick."""
@@ -18,12 +18,21 @@ Terms = Annotated[Path | None, Option(help="A table of terms and labels, or a fo
 SEED = Option(min=0, max=2**32 - 1, help="The same input and seed give the same result.")
 _ENCODER = "A Hugging Face encoder, or none for the sparse CRF alone. Default: chosen by the text's language."
 Encoder = Annotated[str | None, Option(metavar="NAME|FOLDER|none", help=_ENCODER)]
+Guidance = Annotated[list[str] | None, Option(metavar="LABEL=TEXT", help="What a label means. Repeatable.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Port = Annotated[int, Option(min=0, max=65535, help="0 picks a free one.")]
 Host = Annotated[str, Option(help="The address to listen on. Beyond loopback, everybody needs a secret.")]
 
 _file = functools.partial(Option, rich_help_panel="Reading and writing")
 To = Annotated[str | None, _file("--to", metavar="FORMAT", help="Output format. Default: by the file's ending.")]
+
+
+def guidance_of(given: list[str] | None) -> dict[str, str]:
+    """Map each label to its line, from the values of --guidance."""
+    for each in given or ():
+        if "=" not in each:
+            raise BadParameter(f"{each!r} must be LABEL=TEXT.", param_hint="--guidance")
+    return {name.strip(): line.strip() for name, line in (each.split("=", 1) for each in given or ())}
 
 
 def _reading(

@@ -14,6 +14,7 @@ from fewtag.cli.options import (
     SEED,
     AsJson,
     Encoder,
+    Guidance,
     Host,
     Inputs,
     Output,
@@ -21,6 +22,7 @@ from fewtag.cli.options import (
     Reading,
     Terms,
     To,
+    guidance_of,
     reads_files,
 )
 from fewtag.errors import FewtagError
@@ -235,12 +237,13 @@ def configure(
     method: Annotated[str | None, _METHOD] = None,
     pool_words: Annotated[int | None, _POOL_WORDS] = None,
     overlap: Annotated[float | None, Option(min=0, max=1, help="The share of questions that go to two people.")] = None,
+    guidance: Guidance = None,
 ) -> None:
     """Change a project's settings.
 
     Example: fewtag configure news-project --encoder none
     """
-    fewtag.configure(**locals())
+    fewtag.configure(**locals() | {"guidance": guidance_of(guidance)})
 
 
 @app.command(rich_help_panel=_UPKEEP)

@@ -14,6 +14,7 @@ from fewtag.cli.options import (
     SEED,
     AsJson,
     Encoder,
+    Guidance,
     Host,
     Inputs,
     Output,
@@ -21,6 +22,7 @@ from fewtag.cli.options import (
     Reading,
     Terms,
     To,
+    guidance_of,
     reads_files,
 )
 from fewtag.learning.settings import METHODS, Settings
@@ -143,9 +145,7 @@ def terms(
     output: Output = PRINTED,
     min_count: Annotated[int, Option(min=1, help="How often the model must find a new term.")] = 3,
     labels: Annotated[str, _proposing(help="Propose strings from the text for these labels.", metavar="A,B")] = "",
-    guidance: Annotated[
-        list[str] | None, _proposing(help="What a label means. Repeatable.", metavar="LABEL=TEXT")
-    ] = None,
+    guidance: Guidance = None,
     count: Annotated[int, _proposing(help="How many strings for each label.", min=1)] = 20,
     shown: Annotated[list[Path] | None, _proposing(help="An earlier table of proposals. Repeatable.")] = None,
     encoder: Annotated[
@@ -162,12 +162,10 @@ def terms(
     fewtag terms reviews.jsonl --labels dish,cuisine -o proposed.csv
     """
     given, wanted = dict(locals()), {name.strip(): "" for name in labels.split(",") if name.strip()}
-    for each in given.pop("guidance") or ():
-        name, _, line = map(str.strip, each.partition("="))
-        if name not in wanted or not line:
-            raise BadParameter(f"{each!r} must be LABEL=TEXT, for one of --labels.", param_hint="--guidance")
-        wanted[name] = line
-    given.update(labels=wanted, shown=shown or ())
+    lines = guidance_of(given.pop("guidance"))
+    for name in lines.keys() - wanted.keys():
+        raise BadParameter(f"{name!r} is not one of --labels.", param_hint="--guidance")
+    given.update(labels=wanted | lines, shown=shown or ())
     fewtag.terms(**given)
 
 

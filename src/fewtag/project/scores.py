@@ -33,7 +33,8 @@ def evaluate(store: Store, size: int, gold: Gold, lexicon: Lexicon | None, llms:
         result.flattened, result.advice = _advice(result.curve, sum(store.documents.training_sizes().values()))
         for least in _THRESHOLDS:
             scores = metrics.score_records(gold.values(), _records(gold, latest, least))
-            result.thresholds.append(Threshold(least, scores.precision, scores.recall))
+            if scores.predicted:
+                result.thresholds.append(Threshold(least, scores.precision, scores.recall))
         if previous := store.models.previous():
             version, words, before = previous
             gained, lost = _found_only_by(gold, latest, before), _found_only_by(gold, before, latest)

@@ -87,6 +87,8 @@ class Labeller:
                     break
         if not self.stopping.is_set():
             answers.finish(run)
+            if not (done or self.report.words):
+                logger.warning("Nothing was sent: no sentence of up to %s words is left unread.", f"{words:,}")
         return self.report
 
     def test(self) -> Report:
@@ -126,7 +128,7 @@ class Labeller:
                 for future in [each for each in waiting if each.exception() is None]:
                     with suppress(FewtagError):
                         store(future)
-                if isinstance(error, FewtagError):
+                if isinstance(error, FewtagError) and self.report.sentences:
                     raise FewtagError(f"{error} {self.report} Run it again to go on from there.") from None
                 raise
 
