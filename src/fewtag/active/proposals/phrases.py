@@ -125,11 +125,12 @@ class _Tokens:
         self.joiner = corpus.spelt(_JOINERS.__contains__) | self.infix
         self.function = _function_words(corpus, english)
         self.content = ~self.function & ~self.mark
-        # A capital that opens a sentence counts only if the word is not mostly in lower case elsewhere.
+        # A capital that opens a sentence counts if the word mostly has one inside sentences, or else leads to another.
         upper, inner = corpus.capitalised(), ~self.boundary[:-1]
-        usual = 2 * np.bincount(self.words, upper & inner) >= np.bincount(self.words, inner)
+        leads = np.roll(upper & inner, -1)
+        usual = np.bincount(self.words, inner * (2 * upper - 1))[self.words] + leads > 0
         katakana = corpus.spelt(lambda word: bool(_KATAKANA.fullmatch(word)))
-        self.capital = upper & (inner | usual[self.words]) & self.content | katakana
+        self.capital = upper & (inner | usual) & self.content | katakana
         # Capitals say nothing in a text that has them on most words, as titles do.
         share = (upper & inner & self.content).sum() / max(1, (inner & self.content).sum())
         self.worth_of_capitals = np.clip(2 - 3 * share, 0, 1)
