@@ -38,7 +38,7 @@ def listed(lattice):
     matrix, start, end = moves[:-2], moves[-2], moves[-1]
     for first, stop in itertools.pairwise(lattice.bounds):
         paths = np.array(list(itertools.product(range(len(start)), repeat=stop - first)))
-        scores = np.float64(lattice.emissions)[np.arange(first, stop), paths].sum(1)
+        scores = lattice.emissions.astype(float)[np.arange(first, stop), paths].sum(1)
         scores += start[paths[:, 0]] + matrix[paths[:, :-1], paths[:, 1:]].sum(1) + end[paths[:, -1]]
         yield first, paths[scores > -np.inf], scores[scores > -np.inf]
 
