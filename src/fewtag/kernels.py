@@ -6,6 +6,7 @@ either unsafe after a fork, unsafe when called from two threads, or a second Ope
 
 import logging
 import os
+import pickle
 import subprocess
 import sys
 import zlib
@@ -28,8 +29,6 @@ from fewtag import progress
 logger = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
-QUICK_CACHE_VERSIONS = ("0.68.",)
-"""The releases of Numba that `quick_cache` is tested with. Any other keeps its own cache."""
 _ROWS_PER_RUN = 300
 _inner_functions: set[int] = set()
 
@@ -47,14 +46,22 @@ def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     # Numba notices changes only to a kernel's own file, so the name of its cache carries the rest.
     function.__qualname__ += f"_{_fingerprint(function.__module__):x}"
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    compiled = numba.njit(**options)(function)
-    with suppress(RuntimeError):  # Neither the package's folder nor the user's cache can be written.
-        if numba.__version__.startswith(QUICK_CACHE_VERSIONS):
-            from fewtag.quick_cache import QuickCache
+    try:
+        compiled = numba.njit(cache=True, **options)(function)
+    except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
+        return numba.njit(**options)(function)
+    load_or_compile = compiled.compile
 
-            compiled._cache = QuickCache(function)
-        else:
-            compiled = numba.njit(cache=True, **options)(function)
+    def whatever_the_disk_holds(signature: Any) -> Any:
+        try:
+            return load_or_compile(signature)
+        except (EOFError, pickle.UnpicklingError):
+            compiled.recompile()  # This empties the cache, one of whose files is cut off.
+        except OSError:
+            pass  # The disk is full. The kernel was compiled before Numba tried to save it.
+        return load_or_compile(signature)
+
+    compiled.compile = whatever_the_disk_holds
     return compiled
 
 

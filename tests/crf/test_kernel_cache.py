@@ -36,14 +36,7 @@ def fresh(tmp_path, monkeypatch):
     return run
 
 
-quick_only = pytest.mark.skipif(
-    not numba.__version__.startswith(kernels.QUICK_CACHE_VERSIONS), reason="this Numba keeps its own cache"
-)
-
-
-@pytest.mark.parametrize("versions", [kernels.QUICK_CACHE_VERSIONS, ()])
-def test_a_change_to_a_helper_in_another_file_is_noticed(fresh, tmp_path, monkeypatch, versions):
-    monkeypatch.setattr(kernels, "QUICK_CACHE_VERSIONS", versions)
+def test_a_change_to_a_helper_in_another_file_is_noticed(fresh, tmp_path):
     assert [fresh(), fresh()] == [(2, False), (2, True)]
     (tmp_path / "sample_helper.py").write_text(HELPER.format(10))
     assert fresh() == (11, False)
@@ -61,7 +54,6 @@ def test_compiling_is_shown_and_loading_is_not(fresh, tmp_path):
     assert shown == ["Compiling"]
 
 
-@quick_only
 @pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
 def test_a_cut_off_file_is_replaced(fresh, tmp_path, pattern):
     fresh()
@@ -70,7 +62,6 @@ def test_a_cut_off_file_is_replaced(fresh, tmp_path, pattern):
     assert [fresh(), fresh()] == [(2, False), (2, True)]
 
 
-@quick_only
 @pytest.mark.parametrize(
     ("owner", "method", "code"),
     [(caching._CacheLocator, "ensure_cache_path", errno.EROFS), (caching.IndexDataCacheFile, "save", errno.ENOSPC)],
