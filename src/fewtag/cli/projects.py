@@ -243,7 +243,9 @@ def configure(
 
     Example: fewtag configure news-project --encoder none
     """
-    fewtag.configure(**locals() | {"guidance": guidance_of(guidance)})
+    given = dict(locals())
+    given.update(guidance=guidance_of(guidance))
+    fewtag.configure(**given)
 
 
 @app.command(rich_help_panel=_UPKEEP)
