@@ -31,11 +31,11 @@ from fewtag.text.metrics import Scores
 if TYPE_CHECKING:
     from fewtag.learning.learner import Fit
 
-_SPARSE_SHARE = 0.3
-_SCHEDULE = Schedule(units=128, epochs=10, decay=0.3, rate=3e-3, unit_dropout=0.1)
+_SPARSE_SHARE = 0.4
+_SCHEDULE = Schedule(units=128, epochs=20, decay=0.3, rate=5e-3, input_dropout=0.35, unit_dropout=0.1)
 _TEACHER_WEIGHT = 0.5
 _UNSURE = 0.6
-_HINTS, _HINT_WEIGHT = 96, 2.0
+_HINTS, _HINT_WEIGHT = 96, 1.5
 _FITTING_ROWS = 20_000
 _BLOCKS, _HELD_OUT = 50, slice(5, None, 10)
 """Whole stretches of the text are held out, since neighbouring sentences share their names."""

@@ -9,6 +9,7 @@ from fewtag.tagger.features.pieces import TRAITS, PieceVectors, used_words
 from fewtag.tagger.features.static import Block, StaticScorer, sentences_of, window
 from fewtag.text.corpus import Corpus
 
+_NEIGHBOURS = {-1: 128, 1: 128, -2: 48, 2: 48}
 _SENTENCE_WIDTH = TRAITS + 256
 
 
@@ -31,4 +32,4 @@ class FirstStaticScorer(StaticScorer):
         lengths = np.diff(bounds).astype(np.float32)[:, None]
         sums[:, :TRAITS] /= lengths
         sums[:, TRAITS:] /= np.sqrt(2 * lengths)
-        return [*window(corpus, vectors, rows), (sums, sentences_of(corpus))]
+        return [*window(corpus, vectors, rows, _NEIGHBOURS), (sums, sentences_of(corpus))]

@@ -12,7 +12,7 @@ from fewtag.kernels import cuts_of
 from fewtag.tagger.features.pieces import EDGES, TRAITS, PieceVectors
 from fewtag.text.corpus import Corpus, bounds_of
 
-NEIGHBOURS = {-1: 128, 1: 128, -2: 48, 2: 48}
+NEIGHBOURS = {-1: 128, 1: 128, -2: 96, 2: 96, -3: 32, 3: 32}
 """Of the token at each of these offsets, the network sees the traits and this many of the table's columns."""
 _TOKENS_AT_ONCE = 100_000
 _TOKENS_IN_CACHE = 2048
@@ -26,13 +26,13 @@ def sentences_of(corpus: Corpus) -> np.ndarray:
     return np.repeat(np.arange(corpus.sentence_count), np.diff(corpus.sentence_bounds))
 
 
-def window(corpus: Corpus, vectors: np.ndarray, rows: np.ndarray) -> list[Block]:
+def window(corpus: Corpus, vectors: np.ndarray, rows: np.ndarray, neighbours: dict[int, int]) -> list[Block]:
     """Return a token's own vector and then its neighbours'. The last of `vectors` lies beyond a sentence's edges."""
-    reach = max(NEIGHBOURS)
+    reach = max(neighbours)
     places = np.arange(len(corpus)) + reach * (sentences_of(corpus) + 1)
     padded = np.full(places[-1] + reach + 1, len(vectors) - 1, np.int32)
     padded[places] = rows
-    near = [(vectors[:, : TRAITS + width], padded[places + offset]) for offset, width in NEIGHBOURS.items()]
+    near = [(vectors[:, : TRAITS + width], padded[places + offset]) for offset, width in neighbours.items()]
     return [(vectors, rows), *near]
 
 
@@ -40,7 +40,7 @@ def blocks_of(corpus: Corpus, pieces: PieceVectors) -> list[Block]:
     vectors, rows, edges = pieces.of_tokens(corpus)
     bits = 1 << np.arange(EDGES)
     patterns = (np.arange(2**EDGES)[:, None] & bits > 0) * np.float32(2 * pieces.unit)
-    return [*window(corpus, vectors, rows), (patterns, edges @ bits)]
+    return [*window(corpus, vectors, rows, NEIGHBOURS), (patterns, edges @ bits)]
 
 
 @dataclass
