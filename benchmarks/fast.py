@@ -1,39 +1,57 @@
-"""`train --fast` against its teacher on CoNLL-2003, from terms and from labels. It needs the default encoder."""
+"""The speed of a `train --fast` model against its teacher's, in English. It needs the default encoder.
 
+Both run as whole `tag` commands on the same text, which repeats no document. A command's start-up is its time on one
+document. The teacher's cost for a word is constant, so it reads only the sample, and its time on the whole is scaled.
+"""
+
+import json
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from benchmarks.common import FEWTAG, parser, print_table, timed
-from benchmarks.crfsuite_peer import sentences
-from benchmarks.speed import copies, f1, write_columns
+from benchmarks.common import FEWTAG, parser, print_table, split, timed
+from fewtag import formats
+from fewtag.text.tokenize import count_words
+
+CORPORA = (
+    "anatomy bc5cdr conll2003-en contracts crossner-ai crossner-politics social-media software-questions species"
+).split()
+SAMPLE_STEP, RUNS = 10, 3
+HEADER = ["Words", "Teacher, s", "Student, s", "Ratio", "Ratio without either's start-up"]
 
 
-def rows(corpus: Path, folder: Path) -> Iterator[list[object]]:
-    """Rates are for whole processes: the teacher's on the test text with an empty cache, the student's on 2 million
-    words, so that each runs for some seconds."""
-    test, tagged = corpus / "test.conll", folder / "tagged.jsonl"
-    rows = [[words] for words in copies(list(sentences(corpus / "train.conll")), 10)]
-    large, large_words = write_columns(rows, folder / "large.conll"), sum(len(words) for [words] in rows)
-    test_words = sum(len(words) for words, _ in sentences(test))
-    evidence = {"Terms": [corpus / "unlabelled.conll", "--terms", corpus / "terms"], "Labels": [corpus / "train.conll"]}
-    for name, inputs in evidence.items():
-        teacher, student = folder / "teacher", folder / "student"
-        timed(*FEWTAG, "train", *inputs, "-o", teacher)
-        timed(*FEWTAG, "train", *inputs, "--fast", "-o", student)
-        run = timed(*FEWTAG, "tag", teacher, test, "-o", tagged, environment={"FEWTAG_CACHE": str(folder / name)})
-        scores, rates = [f1(test, tagged)], [test_words / run.seconds]
-        timed(*FEWTAG, "tag", student, test, "-o", tagged)
-        scores.append(f1(test, tagged))
-        rates.append(large_words / timed(*FEWTAG, "tag", student, large, "-o", tagged).seconds)
-        yield [name, *scores, *(f"{rate:,.0f}" for rate in rates), round(rates[1] / rates[0])]
+def documents(data: Path) -> list[str]:
+    files = [split(data / corpus, name) for corpus in CORPORA for name in ("train", "dev", "test")]
+    return list(dict.fromkeys(record.text for file in files for record in formats.read([file])))
+
+
+def seconds(model: Path, texts: Sequence[str], runs: int = 1) -> float:
+    """Return the best time of some runs, with no encoder output cached."""
+    with tempfile.TemporaryDirectory() as name:
+        text, output = Path(name, "text.jsonl"), Path(name, "tagged.jsonl")
+        text.write_text("".join(json.dumps({"text": each}) + "\n" for each in texts))
+        caches = ({"FEWTAG_CACHE": str(Path(name, f"cache-{run}"))} for run in range(runs))
+        return min(timed(*FEWTAG, "tag", model, text, "-o", output, environment=cache).seconds for cache in caches)
+
+
+def rows(teacher: Path, student: Path, texts: list[str]) -> Iterator[list[object]]:
+    sample = texts[::SAMPLE_STEP]
+    teacher_start, student_start = (seconds(model, texts[:1], RUNS) for model in (teacher, student))
+    pace = (seconds(teacher, sample) - teacher_start) / sum(map(count_words, sample))
+    for part in (sample, texts):
+        words, quick = sum(map(count_words, part)), seconds(student, part, RUNS)
+        slow = teacher_start + pace * words
+        yield [f"{words:,}", slow, quick, round(slow / quick), round(pace * words / (quick - student_start))]
+    print(f"\nStart-up takes {teacher_start:.1f} s for the teacher and {student_start:.1f} s for the student.")
 
 
 def main() -> None:
-    corpus = parser(__doc__).parse_args().data / "conll2003-en"
-    header = ["Evidence", "Teacher, F1", "Student, F1", "Teacher, words/s", "Student, words/s", "Ratio"]
+    data = parser(__doc__).parse_args().data
     with tempfile.TemporaryDirectory() as folder:
-        print_table(header, rows(corpus, Path(folder)))
+        teacher, student, labelled = Path(folder, "teacher"), Path(folder, "student"), split(data / "wikigold", "train")
+        timed(*FEWTAG, "train", labelled, "-o", teacher)
+        timed(*FEWTAG, "train", labelled, "--fast", "-o", student)
+        print_table(HEADER, rows(teacher, student, documents(data)))
 
 
 if __name__ == "__main__":
