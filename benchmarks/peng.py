@@ -1,22 +1,15 @@
-"""Peng et al.'s table and studies on CoNLL-2003, for the paper's network and for the default learner.
+"""Peng et al.'s table on CoNLL-2003, the steps from our figure to theirs, and their studies.
 
-Each run is scored twice: by exact spans, and by the paper's more lenient measure. Only the second can be set beside
-the published figures.
-
-Each result is kept under benchmarks/output/peng and is not computed again, so the two learners can be run apart, on
-different machines, and still be printed and plotted together. Delete a result to have it run again.
+Each run is scored by exact spans and by the paper's more lenient measure. Results are kept in benchmarks/output/peng
+and not computed again; delete one to have it run again.
 """
 
-import argparse
 import json
-import multiprocessing
-import platform
 import re
 import time
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
+from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -26,85 +19,38 @@ from benchmarks.common import OUTPUT, parser, print_table, split
 from fewtag import formats
 from fewtag.atomic import replacing
 from fewtag.learning.peng.dictionary import WINDOW
-from fewtag.learning.settings import Settings
+from fewtag.learning.peng.paper import train_paper
+from fewtag.learning.peng.scorer import decoded
+from fewtag.learning.settings import PAPER_METHODS, Settings
+from fewtag.learning.training import train_tagger
 from fewtag.lexicon import Lexicon, Term, read_terms
-from fewtag.text.bio import character_spans
+from fewtag.text.bio import TagSet, character_spans
+from fewtag.text.corpus import TokenSpans
 from fewtag.text.metrics import Scores, score_records
 from fewtag.text.records import Record, Span
 from fewtag.text.tokenize import tokenize
 
-RESULTS = OUTPUT / "peng"
-LEARNERS = {"paper": "adapu", "default": "default"}
-NAMES = {"matching": "Matching", "upu": "uPU", "bupu": "buPU", "bnpu": "bnPU", "adapu": "AdaPU", "default": "Default"}
 PUBLISHED = {"matching": 44.90, "upu": 72.32, "bupu": 79.20, "bnpu": 80.74, "adapu": 82.94}
 PUBLISHED_MATCHING = {"LOC": 67.16, "MISC": 53.98, "ORG": 46.65, "PER": 6.70}
+LABELS = TagSet(tuple(PUBLISHED_MATCHING))
 MEASURES = {"exact": "Exact spans", "paper": "The paper's measure"}
-STUDY_TEXT = 0.25
-"""The share of the training sentences that the studies use, except where the amount is what is studied."""
-STUDY_SCHEDULE = {"steps": (240, 240), "batch_words": 1000, "most_rounds": 6}
-"""Shorter training of the paper's network, so that its studies fit a CPU."""
+STUDIES = {"text": (0.1, 0.25, 0.5), "size": (0.1, 0.5), "wrong": (0.25, 1), "names": (0.1, 1), "prior": (0.5, 2)}
 
 
 @dataclass(frozen=True)
 class Trial:
-    method: str = "adapu"
-    seed: int = 0
-    text: float = STUDY_TEXT
-    """The share of the training sentences."""
+    method: str
+    seed: int
+    text: float = 1
+    """This is the share of the training sentences."""
     size: float = 1
-    """The share of each label's terms."""
+    """This is the share of each label's terms."""
     wrong: float = 0
-    """For each term that occurs, how many wrong ones are added."""
+    """For each term that occurs, so many wrong ones are added."""
     names: float = 0
     """If set, the list is this share of the names in the gold training labels, drawn at random."""
     prior: float = 0
     """If set, the priors are fixed at this multiple of the true ones."""
-    short: bool = False
-    """Train the paper's network by `STUDY_SCHEDULE`."""
-
-    @property
-    def path(self) -> Path:
-        return RESULTS / (
-            "_".join([self.method, *(f"{k}{v:g}" for k, v in vars(self).items() if k != "method")]) + ".json"
-        )
-
-    def result(self) -> dict | None:
-        return json.loads(self.path.read_text()) if self.path.exists() else None
-
-
-@dataclass(frozen=True)
-class Study:
-    title: str
-    field: str
-    axis: str
-    values: tuple[float, ...]
-    default_values: tuple[float, ...]
-    """The default learner runs at fewer points, to fit a CPU."""
-    published: str
-
-    def trials(self, method: str) -> list[Trial]:
-        values = self.default_values if method == "default" else self.values
-        if self.field == "prior" and method != "adapu":
-            return []
-        return [Trial(method, short=method == "adapu", **{self.field: value}) for value in values]
-
-
-STUDIES = [
-    Study("Amount of text", "text", "Share of the training text", (0.1, 0.25, 0.5, 1), (0.1, 0.25, 1),
-          "gains flatten between 20% and 300% of the text"),
-    Study("Size of the list", "size", "Share of the paper's terms", (0.1, 0.25, 0.5, 1), (0.1, 0.5, 1),
-          "82.94 with its list"),
-    Study("Precision of the list", "wrong", "Wrong terms per term that occurs", (0, 0.25, 0.5, 1), (0, 0.25, 1),
-          "81.87 with a larger, noisier list"),
-    Study("Recall of the list", "names", "Share of the gold names, at random", (0.1, 0.25, 0.5, 1), (0.1, 0.25, 1),
-          "no figure for a list drawn at random"),
-    Study("Error in the prior", "prior", "Priors as a multiple of the true ones", (0.5, 1, 1.5, 2), (),
-          "83.13 with true priors, 82.94 with estimated ones"),
-]  # fmt: skip
-
-
-def table_trials(method: str, seeds: int) -> list[Trial]:
-    return [Trial(method, seed, text=1) for seed in range(1 if method in ("matching", "default") else seeds)]
 
 
 def sentences(path: Path, share: float) -> list[Record]:
@@ -150,13 +96,6 @@ def true_priors(gold: list[Record], multiple: float) -> dict[str, float]:
     )
     total = sum(len(record.text.split()) for record in gold)
     return {label: multiple * count / total for label, count in words.items()}
-
-
-def matched(records: list[Record], lexicon: Lexicon) -> list[Record]:
-    corpus = tokenize([replace(record, spans=None) for record in records])
-    spans = lexicon.find(corpus, WINDOW).spans
-    found = character_spans(corpus, spans, lexicon.labels, "term")
-    return [replace(record, spans=own) for record, own in zip(records, found, strict=True)]
 
 
 def word_ranges(record: Record) -> list[tuple[int, int]]:
@@ -230,124 +169,97 @@ def print_published_matching(folder: Path) -> None:
     print_table(["The authors' matching", *lists, "Overall"], cells)
 
 
-def run(trial: Trial, options: argparse.Namespace) -> None:
-    from fewtag.learning.peng.paper import Schedule, train_paper
-    from fewtag.learning.training import train_tagger
+class Split:
+    def __init__(self, path: Path) -> None:
+        self.gold = list(formats.read(path))
+        self.corpus = tokenize([replace(record, spans=None) for record in self.gold])
 
-    folder = options.data / "conll2003-en"
-    gold, test = sentences(split(folder, "train"), trial.text), list(formats.read(split(folder, "test")))
-    lexicon = term_list(trial, folder, gold)
-    start, card = time.perf_counter(), {}
+    def scores(self, spans: TokenSpans, labels: tuple[str, ...] = LABELS.labels) -> dict[str, dict]:
+        found = character_spans(self.corpus, spans, labels, "model")
+        return both_scores(self.gold, [replace(old, spans=new) for old, new in zip(self.gold, found, strict=True)])
+
+    def alone(self, logits: np.ndarray, label: str) -> float:
+        """Return the F1 of one label's classifier by the paper's measure, on which its authors stop."""
+        spans = decoded(logits[:, None], self.corpus, TagSet((label,)), smoothed=False)
+        return self.scores(spans, (label,))["paper"]["labels"][label]["f1"]
+
+
+def run(trial: Trial, folder: Path, vectors: Path) -> dict:
+    gold, test = sentences(split(folder, "train"), trial.text), Split(split(folder, "test"))
+    lexicon, records = term_list(trial, folder, gold), [replace(record, spans=None) for record in gold]
     if trial.method == "matching":
-        predicted = matched(test, lexicon)
-    else:
-        records = [replace(record, spans=None) for record in gold]
-        settings = Settings(method=trial.method, seed=trial.seed, encoder=options.encoder)
-        if trial.method == "default":
-            tagger = train_tagger(records, lexicon, settings)
-        else:
-            priors = true_priors(gold, trial.prior) if trial.prior else None
-            settings = replace(settings, priors=priors, vectors=options.vectors)
-            schedule = Schedule(**STUDY_SCHEDULE) if trial.short else Schedule()
-            tagger = train_paper(tokenize(records), lexicon, settings, schedule)
-        predicted, card = list(tagger.tag_records(test)), tagger.card
-    result = {
-        **both_scores(test, predicted),
-        "list": score_records(gold, matched(gold, lexicon)).to_dict() | {"terms": len(lexicon)},
-        "card": card,
-        "seconds": time.perf_counter() - start,
-        "hardware": hardware(),
+        return test.scores(lexicon.find(test.corpus, WINDOW).spans)
+    if trial.method == "default":
+        return both_scores(test.gold, train_tagger(records, lexicon, Settings(seed=trial.seed)).tag_batch(test.gold))
+
+    dev, rounds = Split(split(folder, "dev")), []
+    priors = true_priors(gold, trial.prior) if trial.prior else None
+    settings, start = (
+        Settings(method=trial.method, seed=trial.seed, priors=priors, vectors=vectors),
+        time.process_time(),
+    )
+    tagger = train_paper(
+        tokenize(records), lexicon, settings, after_round=lambda now: rounds.append(deepcopy(now.networks))
+    )
+    seconds, scorer = time.process_time() - start, tagger.scorers[0]
+    on_dev = [replace(scorer, networks=networks).logits(dev.corpus) for networks in rounds]
+    best = np.argmax([[dev.alone(*each) for each in zip(logits.T, LABELS.labels, strict=True)] for logits in on_dev], 0)
+    stopped = replace(scorer, networks=[rounds[number][label] for label, number in enumerate(best)])
+    return both_scores(test.gold, tagger.tag_batch(test.gold)) | {
+        "word_by_word": test.scores(decoded(scorer.logits(test.corpus), test.corpus, LABELS, smoothed=False)),
+        "stopped": test.scores(decoded(stopped.logits(test.corpus), test.corpus, LABELS)),
+        "best_rounds": (best + 1).tolist(),
+        "dev_by_round": [dev.scores(decoded(logits, dev.corpus, LABELS))["exact"] for logits in on_dev],
+        "card": tagger.card,
+        "cpu_seconds": seconds,
     }
-    with replacing(trial.path) as draft:
-        draft.write_text(json.dumps(result, indent=1, default=str))
-    print(f"{trial.path.stem}: exact-span F1 {result['exact']['f1']:.1f}", flush=True)
-
-
-def hardware() -> str:
-    import torch
-
-    return torch.cuda.get_device_name() if torch.cuda.is_available() else f"{platform.machine()} CPU"
-
-
-def f1(trial: Trial, measure: str) -> float | str:
-    return result[measure]["f1"] if (result := trial.result()) else ""
-
-
-def print_table_by(measure: str, seeds: int) -> None:
-    rows = []
-    for method, name in NAMES.items():
-        if runs := [result[measure] for trial in table_trials(method, seeds) if (result := trial.result())]:
-            labels = sorted(runs[0]["labels"])
-            by_label = " / ".join(f"{np.mean([run['labels'][label]['f1'] for run in runs]):.1f}" for label in labels)
-            means = [np.mean([run[figure] for run in runs]) for figure in ("precision", "recall", "f1")]
-            each = ", ".join(f"{run['f1']:.1f}" for run in runs)
-            published = f"{PUBLISHED[method]:.2f}" if measure == "paper" and method in PUBLISHED else ""
-            rows.append([name, *means, each, by_label, published])
-    if rows:
-        print_table(
-            [MEASURES[measure], "Precision", "Recall", "F1", "F1 by seed", " / ".join(labels), "Published"], rows
-        )
-
-
-def print_studies() -> None:
-    for study in STUDIES:
-        print(f"\n{study.title}: exact-span F1 / the paper's measure. The paper, by its own: {study.published}.")
-        rows = []
-        for trial in study.trials("adapu"):
-            listed = (replace(trial, method="matching", prior=0, short=False).result() or {}).get("list", {})
-            runs = [
-                replace(trial, method=method, short=method == "adapu") for method in ("matching", "adapu", "default")
-            ]
-            scores = [" / ".join(f"{f1(run, measure):.1f}" for measure in MEASURES if run.result()) for run in runs]
-            figures = [listed.get(name, "") for name in ("terms", "precision", "recall")]
-            rows.append([f"{getattr(trial, study.field):g}", *figures, *scores])
-        print_table([study.axis, "Terms", "List's precision", "List's recall", "Matching", "AdaPU", "Default"], rows)
-
-
-def plot(path: Path) -> None:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(12, 7), layout="constrained")
-    table, *panels = figure.subplots(2, 3, sharey=True).flat
-    ours = {name: score for method, name in NAMES.items() if (score := f1(Trial(method, text=1), "paper")) != ""}
-    table.bar(list(ours), list(ours.values()), color="lightgrey", label="Ours")
-    table.plot([NAMES[method] for method in PUBLISHED], list(PUBLISHED.values()), "k*", label="Published")
-    table.set(title="The paper's table", ylabel="Test F1 by the paper's measure", ylim=(0, 100))
-    table.legend()
-    for study, panel in zip(STUDIES, panels, strict=True):
-        for method, colour in (("matching", "grey"), ("adapu", "C0"), ("default", "C1")):
-            done = [trial for trial in study.trials(method) if trial.result()]
-            if points := [(getattr(trial, study.field), f1(trial, "paper")) for trial in done]:
-                panel.plot(*zip(*points, strict=True), "o-", color=colour, label=NAMES[method])
-        panel.axhline(PUBLISHED["adapu"], color="black", linestyle=":", label="AdaPU as published")
-        panel.set(title=study.title, xlabel=study.axis)
-        panel.legend(loc="lower right")
-    figure.savefig(path, dpi=80)
 
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("--learner", choices=[*LEARNERS, "both", "none"], default="both", help="what to train")
-    arguments.add_argument("--seeds", type=int, default=1, help="for the paper's methods in its table")
-    arguments.add_argument("--encoder", help="as for fewtag train")
-    arguments.add_argument("--vectors", type=Path, help="as for fewtag train")
-    arguments.add_argument("--jobs", type=int, default=1, help="trainings side by side, for a GPU")
+    methods = ["matching", *PAPER_METHODS]
+    arguments.add_argument("--methods", nargs="+", choices=[*methods, "default"], default=methods)
+    arguments.add_argument("--steps", action="store_true", help="lead from our AdaPU to theirs, with gold labels")
+    arguments.add_argument("--studies", nargs="+", choices=STUDIES, default=[], help="what to vary, for each method")
+    arguments.add_argument("--vectors", type=Path, default="en_core_web_lg", help="as for fewtag train")
+    arguments.add_argument("--seed", type=int, default=0)
     options = arguments.parse_args()
+    folder = options.data / "conll2003-en"
 
-    studied = [method for learner, method in LEARNERS.items() if options.learner in (learner, "both")]
-    tabled = [*studied, *(("bnpu", "bupu", "upu") if "adapu" in studied else ()), "matching"]
-    trials = [trial for method in tabled for trial in table_trials(method, options.seeds)]
-    trials += [trial for method in (*studied, "matching") for study in STUDIES for trial in study.trials(method)]
-    missing = [trial for trial in dict.fromkeys(trials) if not trial.path.exists()]
-    RESULTS.mkdir(parents=True, exist_ok=True)
-    with ProcessPoolExecutor(options.jobs, multiprocessing.get_context("spawn")) as pool:
-        list(pool.map(partial(run, options=options), missing))
-    print_published_matching(options.data / "conll2003-en")
-    for measure in MEASURES:
-        print_table_by(measure, options.seeds)
-    print_studies()
-    plot(OUTPUT / "peng.png")
-    print(f"\nThe plots are in {OUTPUT / 'peng.png'}.")
+    def result(method: str, **changes: float) -> dict:
+        trial = Trial(method, options.seed, **changes)
+        path = OUTPUT / "peng" / options.vectors.name / f"{'_'.join(map(str, vars(trial).values()))}.json"
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            figures = run(trial, folder, options.vectors)
+            with replacing(path) as draft:
+                draft.write_text(json.dumps(figures, indent=1))
+        return json.loads(path.read_text())
+
+    def f1s(scores: dict) -> list[float]:
+        return [
+            *(scores["exact"]["labels"][label]["f1"] for label in LABELS.labels),
+            *(scores[m]["f1"] for m in MEASURES),
+        ]
+
+    columns = [*LABELS.labels, *MEASURES.values()]
+    print_published_matching(folder)
+    rows = ([method, *f1s(result(method)), str(PUBLISHED.get(method, ""))] for method in options.methods)
+    print_table(["Method", *columns, "Published"], rows)
+    if options.steps:
+        ours, true = result("adapu"), result("adapu", prior=1)
+        steps = {
+            "Each word decided by itself": ours["word_by_word"],
+            "Ours": ours,
+            "Stopped on gold dev labels": ours["stopped"],
+            "True priors": true,
+            "Both": true["stopped"],
+        }
+        print_table(["AdaPU", *columns], ([name, *f1s(scores)] for name, scores in steps.items()))
+    for study in options.studies:
+        varied = [method for method in options.methods if study != "prior" or method in PAPER_METHODS]
+        rows = ([m, f"{value:g}", *f1s(result(m, **{study: value}))] for m in varied for value in STUDIES[study])
+        print_table(["Method", study, *columns], rows)
 
 
 if __name__ == "__main__":

@@ -57,14 +57,15 @@ def test_the_encoder_gives_the_vectors_of_the_cpu(bert, corpus, tmp_path, monkey
 def test_the_papers_network_trains_on_the_gpu_and_tags_alike_on_the_cpu(bert, corpus, tmp_path):
     lexicon = read_terms({"PER": ["Mira", "Oskel"], "LOC": ["Tarnwick"]})
     taggers = [
-        train_paper(corpus, lexicon, Settings(bert, "bnpu"), Schedule(steps=(60, 60))) for _ in ("first", "second")
+        train_paper(corpus, lexicon, Settings(bert, "bnpu"), Schedule(first_steps=60)) for _ in ("first", "second")
     ]
     on_gpu, again = (tagger.scorers[0].emissions(corpus) for tagger in taggers)
-    assert taggers[0].scorers[0].network.classifiers.bias.is_cuda
+    assert taggers[0].scorers[0].networks[0].classifiers.bias.is_cuda
     assert [span.label for span in taggers[0].tag(SENTENCES[0]).spans] == ["PER", "LOC"]
     np.testing.assert_allclose(again, on_gpu, atol=0.02)
 
     taggers[0].save(tmp_path / "model")
     scorer = load(tmp_path / "model").scorers[0]
-    scorer.network.cpu()
+    for network in scorer.networks:
+        network.cpu()
     np.testing.assert_allclose(scorer.emissions(corpus), on_gpu, atol=0.02)

@@ -1,13 +1,14 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
 
-from fewtag.crf import Lattice
 from fewtag.errors import FewtagError
 from fewtag.learning.peng import network
 from fewtag.learning.peng.dictionary import Dictionary
 from fewtag.learning.peng.paper import Schedule, train_paper
-from fewtag.learning.peng.scorer import as_emissions, joining_runs
+from fewtag.learning.peng.scorer import decoded
 from fewtag.learning.settings import PAPER_METHODS, Settings
 from fewtag.lexicon import read_terms
 from fewtag.tagger import load
@@ -20,8 +21,10 @@ PEOPLE = ["Mira", "Oskel", "Aude", "Jorun", "Petra", "Ilse", "Dovan", "Runa"]
 PLACES = ["Tarnwick", "Brel", "Holm", "Essen", "Quay", "Varde", "Lund", "Sorel"]
 TERMS = {"PER": PEOPLE[:6], "LOC": PLACES[:6]}
 PRIORS = {"PER": 1 / 7, "LOC": 1 / 7}
-QUICK = Schedule(steps=(70, 70), warm_share=0.45, most_rounds=4, batch_words=70)
-INSTANT = Schedule(steps=(2, 2), batch_words=50)
+QUICK = Schedule(
+    first_steps=60, later_steps=20, naive_share=0.3, learning_rates=(2e-3, 1e-3), batch_words=128, units=32
+)
+INSTANT = Schedule(first_steps=2, later_steps=2, batch_words=50, units=8)
 
 
 @pytest.fixture(scope="module")
@@ -81,28 +84,61 @@ def test_a_saved_model_scores_new_words_as_before(corpus, tmp_path, source):
     )
 
 
-def test_batched_sentences_score_as_a_plain_bilstm_scores_each_alone():
+def test_each_label_fine_tunes_the_vectors_of_the_text_by_itself(corpus, tmp_path):
+    (file := tmp_path / "glove.txt").write_text("mira 1 0 2\nbrel 0 1 -1\n")
+    scorer = trained(corpus, vectors=file).scorers[0]
+    rows = scorer.words(["SAILED", "unseen"]).tuned
+    places, people = (each.adjustments(rows) for each in scorer.networks)
+    assert places[0].any() and people[0].any() and not torch.equal(places, people)
+    assert not places[1].any()
+
+
+def test_a_model_of_the_first_release_tags_as_it_did():
+    """The release itself trained this model, with its LSTM narrowed to 16 units, and gave these scores."""
+    spans = load(Path(__file__).parent / "format-1").tag("then Mira sailed off to Brel with Runa and Zed").spans
+    assert [(span.start, span.end, span.label) for span in spans] == [(5, 9, "PER"), (24, 28, "LOC")]
+    assert [span.score for span in spans] == pytest.approx([0.8574, 0.8194], abs=1e-3)
+
+
+def test_sentences_that_share_a_column_score_as_each_does_alone():
     corpus = tokenize(
-        [Record(" ".join(PEOPLE[index % 8] for index in range(length))) for length in [40, 1, *range(2, 12)]]
+        [Record(" ".join(PEOPLE[index % 8] for index in range(length))) for length in [70, 1, *range(2, 14)]]
     )
-    model = network.Network(1, 0, 2).eval()
-    words = network.Words.of(corpus.vocabulary, "a", np.zeros((8, 0), np.float32), torch.device("cpu"))
-    alone = [model.logits(words, corpus.take(np.array([index]))) for index in range(corpus.sentence_count)]
-    np.testing.assert_allclose(model.logits(words, corpus), np.vstack(alone), atol=1e-5)
-    inputs = torch.randn(5, model.rightward.input_size)
-    plain = torch.cat([model.rightward(inputs)[0], model.leftward(inputs.flip(0))[0].flip(0)], dim=1)
-    torch.testing.assert_close(model._read(inputs, np.array([5])), plain)
+    networks = [network.Network(1, 3, 0, 16).eval()]
+    vectors = np.random.default_rng(0).normal(size=(8, 3)).astype(np.float32)
+    words = network.Words.of(corpus.vocabulary, "a", vectors, [], torch.device("cpu"))
+    alone = [network.logits(networks, words, corpus.take(np.array([i]))) for i in range(corpus.sentence_count)]
+    np.testing.assert_allclose(network.logits(networks, words, corpus), np.vstack(alone), atol=1e-6)
 
 
-def test_a_word_takes_the_surest_claim_and_a_run_is_one_entity():
-    logits = np.array([[1, -1], [3, 2], [1, 2], [-0.1, -0.1], [-1, 1], [-1, 1], [-1, 1]], np.float32)
-    tagset = TagSet(("A", "B"))
-    spans = tagset.spans(Lattice(as_emissions(logits), np.array([0, 6, 7]), joining_runs(tagset)).viterbi())
-    assert np.c_[spans.firsts, spans.stops, spans.labels].tolist() == [[0, 2, 0], [2, 3, 1], [4, 6, 1], [6, 7, 1]]
+@pytest.mark.parametrize(
+    ("smoothed", "expected"), [(False, [[0, 2, 0], [2, 3, 1], [5, 7, 1]]), (True, [[0, 4, 0], [5, 7, 1]])]
+)
+def test_a_word_takes_the_surest_claim_and_a_run_is_one_entity(smoothed, expected):
+    logits = np.array([[1, -1], [4, 2], [1, 2], [-0.1, -0.1], [-9, -9], [-1, 1], [-1, 1]], np.float32)
+    spans = decoded(logits, tokenize([Record("a b c d e f g")]), TagSet(("A", "B")), smoothed)
+    assert np.c_[spans.firsts, spans.stops, spans.labels].tolist() == expected
 
 
-def test_the_dictionary_has_a_window_of_four_and_adds_terms_as_written():
-    corpus = tokenize([Record("a b c d e May may Tarn")] * 3)
+@pytest.mark.parametrize(("text", "expected"), [("Rose rose ROSE", [0, 2]), ("rose rose Rose", [0, 1, 2])])
+def test_a_name_without_its_capitals_is_a_positive_only_where_that_is_usual(text, expected):
+    positives = Dictionary(tokenize([Record(text)]), read_terms({"PER": ["Rose"]})).positives()
+    assert np.flatnonzero(positives).tolist() == expected
+
+
+def test_a_word_that_is_passed_over_in_lower_case_does_not_join_the_list():
+    dictionary = Dictionary(tokenize([Record("May may")] * 3), read_terms({"X": ["Tarn"]}))
+    assert dictionary.grow(TokenSpans(np.array([0, 2, 4]), np.array([1, 3, 5]), np.zeros(3, int))) == 0
+
+
+@pytest.mark.parametrize(("term", "added"), [("Tarn", 0), ("reed", 1)])
+def test_a_word_in_lower_case_joins_only_a_list_that_has_such_words(term, added):
+    dictionary = Dictionary(tokenize([Record(f"marsh by {term}")] * 3), read_terms({"X": [term]}))
+    assert dictionary.grow(TokenSpans(np.array([0, 3, 6]), np.array([1, 4, 7]), np.zeros(3, int))) == added
+
+
+def test_the_dictionary_has_a_window_of_four_and_grows():
+    corpus = tokenize([Record("a b c d e Brel may Tarn")] * 3)
     dictionary = Dictionary(corpus, read_terms({"X": ["a b c d e", "a b c d", "Tarn"], "Y": ["Tarn"]}))
     assert np.argwhere(dictionary.positives()[:8]).tolist() == [[0, 0], [1, 0], [2, 0], [3, 0]]
     predicted = TokenSpans(np.array([5, 13, 21]), np.array([6, 14, 22]), np.ones(3, int))

@@ -57,7 +57,7 @@ def train(
         dict | None, _paper(metavar="PER=0.04,...", parser=_shares, help="Each label's share of the words.")
     ] = None,
     class_weight: Annotated[float | None, _paper(help="The weight of positives.")] = None,
-    vectors: Annotated[Path | None, _paper(help="A GloVe or word2vec text file.")] = None,
+    vectors: Annotated[Path | None, _paper(help="A GloVe or word2vec text file, or a spaCy pipeline.")] = None,
     options: Reading = None,
 ) -> None:
     """Learn a tagger from terms, full labels, partial labels, or any mix. INPUT may be a project.

@@ -27,7 +27,7 @@ class Settings:
     class_weight: float | None = None
     """For the paper's methods: gamma."""
     vectors: Path | None = None
-    """For the paper's methods: a GloVe or word2vec text file."""
+    """For the paper's methods: a GloVe or word2vec text file, or a spaCy pipeline's package, folder or hf: name."""
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:

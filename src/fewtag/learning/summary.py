@@ -81,6 +81,8 @@ def describe(card: dict[str, Any]) -> str:
         evidence = "; ".join(text.format(**used) for text, count in sources.items() if count) or "rules alone"
         lines.append(f"Learnt {', '.join(card['labels'])} from {used['tokens']:,} tokens: {evidence}.")
     lines.append(f"Encoder: {card['encoder']['name'] if card.get('encoder') else 'none'}.")
+    if vectors := card.get("vectors"):
+        lines.append(f"Word vectors: {vectors}.")
     if priors := card.get("priors"):
         lines.append("Estimated share of the words: " + ", ".join(f"{label} {p:.1%}" for label, p in priors.items()))
     lines += [f"New {label}: {', '.join(names)}" for label, names in card.get("new_names", {}).items() if names]

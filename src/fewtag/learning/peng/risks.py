@@ -1,58 +1,59 @@
-"""The risk of a binary classifier, estimated from positive and unlabelled tokens alone.
+"""The risk of a binary classifier, estimated from positive and unlabelled tokens (Peng et al. 2019).
 
 With prior π, Rp⁺ and Rp⁻ the mean loss of calling the positives 1 and 0, and Ru⁻ that of calling the unlabelled 0:
 
     upu     γπRp⁺ + Ru⁻ - πRp⁻            cross-entropy
     bupu    γπRp⁺ + Ru⁻ - πRp⁻            |y - f|
     bnpu    γπRp⁺ + max(0, Ru⁻ - πRp⁻)    |y - f|
+    naive   γπRp⁺ + Ru⁻                   cross-entropy, with the positives left out of the unlabelled
 
 The class weight γ = 1 makes the first two unbiased.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit, log_expit
 
-VARIANTS = ("upu", "bupu", "bnpu")
+VARIANTS = ("upu", "bupu", "bnpu", "naive")
+_NEGATIVES_WEIGHT = 0.3
 
 
 @dataclass(frozen=True)
 class Risk:
-    positive: np.ndarray
-    """γπRp⁺ of each classifier."""
-    negative: np.ndarray
-    """Ru⁻ - πRp⁻ of each classifier, before any clipping. Below zero, the classifier is learning the list by heart."""
+    positive: float
+    """This is γπRp⁺."""
+    negative: float
+    """This is Ru⁻ - πRp⁻, before any clipping. Below zero, the classifier is learning the list by heart."""
     value: float
-    """The sum of the classifiers' risks."""
     gradient: np.ndarray
-    """Of `value` by the logits."""
+    """This is the gradient of `value` by the logits."""
 
 
 def risk(
     logits: np.ndarray,
     positives: np.ndarray,
-    priors: np.ndarray | float,
-    class_weight: np.ndarray | float = 1.0,
-    variant: str = "bnpu",
-    unlabelled: np.ndarray | None = None,
+    prior: float,
+    class_weight: float,
+    variant: str,
+    negatives: np.ndarray | None = None,
+    recent: Sequence[float] = (),
 ) -> Risk:
-    """`logits` are (tokens, classifiers); `priors` and `class_weight` are one number or one for each classifier.
+    """All arrays have shape (tokens,). `positives` is a mask or weights, and every token is unlabelled, they too.
 
-    `positives` and `unlabelled` are masks or weights of shape (tokens, classifiers) or (tokens, 1). By default every
-    token is unlabelled, the positives too. A classifier with no positive among these tokens has no risk.
+    `negatives` masks tokens that are known to have another label. The mean loss of calling them 0 is added.
+    `recent` holds the negative parts of the last batches, which join in deciding whether to clip. One batch alone falls
+    below zero by chance so often that the classifier would claim ever more words.
     """
-    if variant not in VARIANTS:
-        raise ValueError(f"Unknown risk {variant!r}. The risks are {', '.join(VARIANTS)}.")
-    in_positives = _shares(positives, logits)
-    in_unlabelled = _shares(np.ones((len(logits), 1)) if unlabelled is None else unlabelled, logits)
-    as_one = np.asarray(class_weight * priors, logits.dtype) * in_positives
-    as_zero = in_unlabelled * in_positives.any(axis=0) - np.asarray(priors, logits.dtype) * in_positives
+    as_zero = _shares(positives == 0) if variant == "naive" else 1 / len(logits) - prior * _shares(positives)
+    as_one = class_weight * prior * _shares(positives)
+    known = np.zeros(len(logits)) if negatives is None else _NEGATIVES_WEIGHT * _shares(negatives)
 
     called_one, called_zero = expit(logits), expit(-logits)
-    if variant == "upu":
+    if variant in ("upu", "naive"):
         loss_as_one, loss_as_zero = -log_expit(logits), -log_expit(-logits)
         slope_as_one, slope_as_zero = -called_zero, called_one
     else:
@@ -60,14 +61,12 @@ def risk(
         slope_as_zero = called_one * called_zero
         slope_as_one = -slope_as_zero
 
-    positive = (as_one * loss_as_one).sum(axis=0, dtype=np.float64)
-    negative = (as_zero * loss_as_zero).sum(axis=0, dtype=np.float64)
-    counted = negative > 0 if variant == "bnpu" else np.ones(len(negative), bool)
-    gradient = as_one * slope_as_one + as_zero * slope_as_zero * counted
-    return Risk(positive, negative, float(positive.sum() + negative[counted].sum()), gradient)
+    positive, negative = float(as_one @ loss_as_one), float(as_zero @ loss_as_zero)
+    counted = known if variant == "bnpu" and negative + sum(recent) < 0 else known + as_zero
+    gradient = as_one * slope_as_one + counted * slope_as_zero
+    return Risk(positive, negative, positive + float(counted @ loss_as_zero), gradient.astype(logits.dtype))
 
 
-def _shares(weights: np.ndarray, logits: np.ndarray) -> np.ndarray:
-    """Columns scaled to sum to one, so that a weighted sum is a mean."""
-    totals = weights.sum(axis=0, dtype=np.float64)
-    return (weights / np.where(totals > 0, totals, 1)).astype(logits.dtype)
+def _shares(weights: np.ndarray) -> np.ndarray:
+    """Scale the weights to sum to one, so that a weighted sum is a mean."""
+    return weights / (weights.sum(dtype=np.float64) or 1)
