@@ -19,6 +19,9 @@ from benchmarks.labeller.episodes import Episode, draw
 from benchmarks.labeller.fitting import Excerpt, fitted
 from benchmarks.labeller.texts import texts
 from fewtag.atomic import replacing
+from fewtag.learning.calibration import biased
+from fewtag.learning.labeller.features import Features
+from fewtag.learning.labeller.passes import Labelling, Weights
 
 
 def stored_episodes(corpus: Path) -> Path:
@@ -28,7 +31,7 @@ def stored_episodes(corpus: Path) -> Path:
             random = np.random.default_rng(zlib.crc32(corpus.name.encode()))
             with replacing(path) as draft, draft.open("wb") as file:
                 for text, count in texts(corpus):
-                    drawn = (draw(text, random) for _ in range(count * 3 // 2))
+                    drawn = (draw(text, random) for _ in range(2 * count))
                     pickle.dump([episode for episode in drawn if episode], file, pickle.HIGHEST_PROTOCOL)
     return path
 
@@ -40,6 +43,12 @@ def episodes(paths: list[Path]) -> Iterator[Episode]:
                 yield from pickle.load(file)
 
 
+def second_features(labelling: Labelling, first: Weights, random: np.random.Generator) -> list[Features]:
+    """The first pass knows this text. Elsewhere it misjudges how broad labels are, so here it is made to."""
+    biases = random.normal(size=len(labelling.examples.labels)) + 0.7 * random.normal()
+    return labelling.features_after(biased(labelling.lattice(first, labelling.first_features), biases))
+
+
 def main() -> None:
     arguments = common.parser(__doc__)
     arguments.add_argument("--fold", choices=FOLDS)
@@ -48,9 +57,7 @@ def main() -> None:
     paths = [stored_episodes(given.data / name) for name in OPEN_CORPORA if name not in FOLDS.get(given.fold, ())]
     random = np.random.default_rng(0)
     first = fitted([Excerpt.of(each, each.labelling.first_features, random) for each in episodes(paths)], None, random)
-    excerpts = [
-        Excerpt.of(each, each.labelling.features_after(each.labelling.run([first])), random) for each in episodes(paths)
-    ]
+    excerpts = [Excerpt.of(each, second_features(each.labelling, first, random), random) for each in episodes(paths)]
     passes = enumerate([first, fitted(excerpts, first, random)])
     tensors = {f"{number}.{name}": array.astype(np.float16) for number, own in passes for name, array in own.items()}
     weights_file(given.fold).write_bytes(safetensors.numpy.save(tensors))

@@ -35,7 +35,7 @@ class Episode:
 
 def draw(text: Text, random: Generator) -> Episode | None:
     text = varied(text, random)
-    corpus, kind = text.space.corpus, random.choice(["list", "program", "both", "answers"], p=[0.6, 0.08, 0.22, 0.1])
+    corpus, kind = text.space.corpus, random.choice(["list", "program", "both", "answers"], p=[0.58, 0.12, 0.2, 0.1])
     if kind == "program":
         clues = _program(text, random)
     else:
@@ -117,22 +117,29 @@ def _program(text: Text, random: Generator) -> Clues:
     corpus, gold = text.space.corpus, text.gold
     _, strings, counts = np.unique(_strings(text, gold), return_inverse=True, return_counts=True)
     draws, labels = random.random((4, len(counts)))[:, strings], np.unique(gold.labels)
-    recalls = random.uniform(0.35, 0.9) + random.normal(0, 0.15, len(text.tagset.labels))
+    recalls = random.uniform(0.35, 1.1) + random.normal(0, 0.15, len(text.tagset.labels))
     mistaken = random.choice(labels, len(text.tagset.labels))[gold.labels]
     mistaken = np.where(draws[3] < 0.6, mistaken, random.choice(labels, len(counts))[strings])
-    cut = (draws[2] < random.uniform(0, 0.3)) & (gold.stops - gold.firsts > 1)
+    # A name of several tokens loses one, and a name of one token gains its neighbour if that is free.
+    has_room = (gold.firsts > np.append(0, gold.stops[:-1]) + 1) & (gold.stops < np.append(gold.firsts[1:], 0) - 1)
+    has_room &= ~np.isin(gold.firsts, corpus.sentence_bounds) & ~np.isin(gold.stops, corpus.sentence_bounds)
+    moves = np.where(gold.stops - gold.firsts > 1, 1, has_room * -random.integers(2))
+    moves *= draws[2] < random.uniform(0, 0.25)
     spans = TokenSpans(
-        gold.firsts + (cut & (draws[3] < 0.5)),
-        gold.stops - (cut & (draws[3] >= 0.5)),
+        gold.firsts + moves * (draws[3] < 0.5),
+        gold.stops - moves * (draws[3] >= 0.5),
         np.where(draws[1] < random.uniform(0, 0.2), mistaken, gold.labels),
     )[draws[0] ** (counts[strings] ** random.uniform(0, 0.5)) < recalls[gold.labels]]
     words, tags = text.space.words, text.tagset.tags(gold, len(corpus))
     likeness = text.space.directions @ text.space.directions[gold.firsts].mean(axis=0)
     likely = np.argsort(-(likeness + 0.05 * random.gumbel(size=len(corpus))) * (tags == 0))
     tokens = np.flatnonzero(np.isin(words, words[likely[: int(random.uniform(0, 0.05) * len(counts))]]) & (tags == 0))
-    tokens = tokens[text.space.weights[tokens] > 0.3]
+    tokens = tokens[(text.space.weights[tokens] > 0.3) & (text.tagset.tags(spans, len(corpus))[tokens] == 0)]
     spans, _ = spans.joined(TokenSpans(tokens, tokens + 1, labels[words[tokens] % len(labels)]))
-    read = np.repeat(random.random(corpus.sentence_count) < random.choice([1, 1, 0.3]), np.diff(corpus.sentence_bounds))
+    # A language model reads a part of the text, and that is chosen for its likely entities.
+    interest = np.where(np.add.reduceat(tags, corpus.sentence_bounds[:-1]) > 0, random.uniform(1, 3), 1)
+    read = random.random(corpus.sentence_count) < interest * random.choice([1, 1, 1, 0.4, 0.2, 0.1, 0.03])
+    read = np.repeat(read, np.diff(corpus.sentence_bounds))
     spans = spans[overlaps(spans, read)]
     return Clues(spans, np.ones(len(spans), bool), np.zeros(len(spans), bool), read, np.zeros(len(corpus), bool))
 

@@ -11,12 +11,14 @@ from fewtag.crf import Lattice, Transitions
 from fewtag.learning.labeller.features import Features
 from fewtag.learning.labeller.network import DILATIONS, scores
 from fewtag.learning.labeller.passes import Weights
+from fewtag.tagger.encoder.inputs import STEPS_PER_UNIT
 from fewtag.text.bio import Evidence
 from fewtag.text.corpus import bounds_of
 
 UNITS = 48
-STEPS, EXCERPTS_A_STEP, CELLS_AN_EXCERPT, CELLS_KEPT = 3500, 8, 900, 6000
-RATE, DECAY = 4e-3, 0.1
+FIRST_STEPS, SECOND_STEPS = 2500, 5000
+EXCERPTS_A_STEP, CELLS_AN_EXCERPT, CELLS_KEPT = 8, 900, 6000
+RATE, DECAY = 4e-3, 0.3
 # Noise on whole features, so that the network cannot tell the few corpora apart by them.
 CELL_NOISE, LABEL_NOISE = 0.06, 0.15
 
@@ -47,9 +49,11 @@ class Excerpt:
         # An episode counts nearly the same however few its entities, as it does in a mean of F1 scores.
         density = (entities[drawn].sum() + 3) / len(tokens)
         truth.weights *= np.repeat(1 / interest[drawn], lengths[drawn]) / density**0.8
-        arrays = Features.joined(features, tokens).arrays()
         return cls(
-            *(torch.from_numpy(array).bfloat16() for array in arrays),
+            *(
+                torch.from_numpy(table).movedim(0, -1).contiguous()
+                for table in vars(Features.joined(features, tokens)).values()
+            ),
             bounds_of(lengths[drawn]),
             truth,
             torch.from_numpy(~examples.answers.allowed[tokens]),
@@ -65,7 +69,7 @@ class Excerpt:
         bounds = np.append(self.bounds[(self.bounds >= start) & (self.bounds < start + length)], start + length)
         run = slice(bounds[0], bounds[-1])
         noisy = [
-            array + noise * torch.randn(shape, dtype=torch.bfloat16)
+            torch.add(noise * torch.randn(shape, dtype=torch.bfloat16), array.bfloat16(), alpha=1 / STEPS_PER_UNIT)
             for array, noise, shape in [
                 (self.cells[:, run], CELL_NOISE, (len(self.labels), 1, self.cells.shape[-1])),
                 (self.tokens[run], CELL_NOISE, self.tokens.shape[-1:]),
@@ -87,10 +91,11 @@ def fitted(excerpts: Sequence[Excerpt], earlier: Weights | None, random: np.rand
     weights = _initial(excerpts[0])
     for name, array in (earlier or {}).items():
         weights[name].zero_()[: len(array)] = torch.from_numpy(array)
+    steps = SECOND_STEPS if earlier else FIRST_STEPS
     optimiser = torch.optim.AdamW(weights.values(), RATE, betas=(0.9, 0.98), weight_decay=DECAY)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, STEPS, pct_start=0.1, cycle_momentum=False)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, steps, pct_start=0.1, cycle_momentum=False)
     losses = []
-    for step in range(1, STEPS + 1):
+    for step in range(1, steps + 1):
         halved = {name: tensor.bfloat16().requires_grad_() for name, tensor in weights.items()}
         losses += [excerpts[at].learn(halved, random) for at in random.integers(len(excerpts), size=EXCERPTS_A_STEP)]
         for name, tensor in weights.items():

@@ -12,11 +12,12 @@ from fewtag.tagger.encoder.inputs import unit
 from fewtag.text.bio import TagSet
 from fewtag.text.corpus import TokenSpans
 
-_MOST_CELLS = 160_000
+_MOST_CELLS = 200_000
 
 
 def varied(text: Text, random: Generator) -> Text:
-    for change, chance in [(_with_finer_labels, 0.1), (_with_word_classes, 0.2), (_with_other_edges, 0.12)]:
+    changes = {_with_finer_labels: 0.12, _with_word_classes: 0.2, _with_other_edges: 0.1, _with_longer_spans: 0.1}
+    for change, chance in changes.items():
         if random.random() < chance:
             text = change(text, random)
     return _relabelled(text, random)
@@ -52,6 +53,20 @@ def _with_other_edges(text: Text, random: Generator) -> Text:
     return replace(text, gold=TokenSpans(firsts, gold.stops, gold.labels))
 
 
+def _with_longer_spans(text: Text, random: Generator) -> Text:
+    """As citations and addresses are: some labels' entities run on, to the phrase's end or through the next entity."""
+    corpus, gold = text.space.corpus, text.gold
+    styles = random.integers(3, size=len(text.tagset.labels))[gold.labels]
+    limits = corpus.sentence_bounds[corpus.sentence_of(gold.firsts) + 1]
+    following = np.append(gold.firsts[1:], len(corpus))
+    pauses = np.flatnonzero(np.append(corpus.spelt(lambda word: len(word) < 4 and not word.isdigit()), True))
+    ends = np.minimum(pauses[pauses.searchsorted(gold.stops)], np.minimum(limits, following))
+    stops = np.where(styles == 1, ends, gold.stops)
+    joins = (styles == 2) & (following < limits) & (following - gold.stops <= random.integers(1, 4))
+    opens = ~np.append(False, joins[:-1])
+    return replace(text, gold=TokenSpans(gold.firsts[opens], stops[~joins], gold.labels[opens]))
+
+
 def _with_word_classes(text: Text, random: Generator) -> Text:
     """With more labels, for clusters of the other words. Units, numbers and colours are such labels."""
     space, count = text.space, len(text.tagset.labels)
@@ -79,7 +94,10 @@ def _relabelled(text: Text, random: Generator) -> Text:
     gold, count = text.gold, len(text.tagset.labels)
     if count > 2 and random.random() < 0.2:
         gold = replace(gold, labels=random.integers(random.integers(2, count), size=count)[gold.labels])
-    chances = np.bincount(gold.labels, minlength=count) ** 0.7
+    sizes = np.bincount(gold.labels, minlength=count)
+    if np.count_nonzero(sizes) > 3 and random.random() < 0.2:  # Rare labels, among many names of no label.
+        sizes[np.argsort(-sizes)[: random.integers(1, np.count_nonzero(sizes) // 2 + 1)]] = 0
+    chances = sizes**0.7
     wanted = random.choice([1, 2, 3, 5, 100], p=[0.27, 0.05, 0.05, 0.08, 0.55])
     wanted = min(wanted, np.count_nonzero(chances), _MOST_CELLS // len(text.space.corpus))
     kept = random.choice(count, wanted, replace=False, p=chances / chances.sum())

@@ -53,20 +53,22 @@ def texts(folder: Path) -> Iterator[tuple[Text, int]]:
         return records[low : high + 1]
 
     kinds = [
-        (part(40_000), usual, 14),
-        (part(15_000), usual, 10),
-        (part(7000), usual, 8),
+        (part(40_000), usual, 8),
+        (part(15_000), usual, 16),
+        (part(7000), usual, 14),
         (part(2500), usual, 8),
         *((part(size), str(random.choice([usual, "none"])), 3) for size in (30, 100, 300, 1000)),
         (part(10_000), str(random.choice(other)), 10),
-        (part(15_000), "none", 10),
+        (part(15_000), "none", 7),
         (part(3000), "none", 6),
-        (_pieces(part(5000), random), usual, 10),
+        (_pieces(part(5000), int(random.integers(2, 4)), random), usual, 8),
         (_thinned(part(30_000), random), usual, 14),
         (_recased(_fragments(part(20_000), random), "lower", random), usual, 12),
         (_recased(part(9000), str(random.choice(["title", "upper", "nouns", "nouns"])), random), usual, 10),
         (_raw(part(10_000)), usual, 16),
         (_lists(part(4000), random), usual, 6),
+        (_recased(part(9000), "nouns", random), choice.MULTILINGUAL, 12),
+        (_pieces(part(2500), 1, random), usual, 6),
     ]
     for chosen, encoder, count in kinds:
         if any(record.spans for record in chosen):
@@ -74,16 +76,16 @@ def texts(folder: Path) -> Iterator[tuple[Text, int]]:
 
 
 def _recased(records: list[Record], style: str, random: np.random.Generator) -> list[Record]:
-    """The style "nouns" gives a capital to half of the longer words, wherever they occur, much as German does."""
+    """The style "nouns" does much as German does. It takes a word for a noun if it ever closes a phrase."""
     corpus = tokenize(records)
-    salt = int(random.integers(2**31))
+    shortest = random.integers(4, 6)
+    closing = np.roll(corpus.spelt(lambda word: len(word) < 3 or not word.isalpha()), -1)
+    nouns = {corpus.vocabulary[word] for word in corpus.word_ids[closing]}
     styles = {
         "lower": str.lower,
         "upper": str.upper,
         "title": lambda word: word[0].upper() + word[1:],
-        "nouns": lambda word: (
-            word[0].upper() + word[1:] if len(word) > 4 and zlib.crc32(word.encode(), salt) % 2 else word
-        ),
+        "nouns": lambda word: word[0].upper() + word[1:] if len(word) >= shortest and word in nouns else word,
     }
     recased = []
     for record, first, stop in zip(records, corpus.record_bounds, corpus.record_bounds[1:], strict=False):
@@ -95,9 +97,9 @@ def _recased(records: list[Record], style: str, random: np.random.Generator) -> 
     return recased
 
 
-def _pieces(records: list[Record], random: np.random.Generator) -> list[Record]:
-    """Words cut into tokens of two or three letters, as scripts with a token for each syllable are."""
-    corpus, size, cut = tokenize(records), int(random.integers(2, 4)), []
+def _pieces(records: list[Record], size: int, random: np.random.Generator) -> list[Record]:
+    """Words cut into tokens of so many letters, as scripts with a token for each syllable are."""
+    corpus, cut = tokenize(records), []
     for record, first, stop in zip(records, corpus.record_bounds, corpus.record_bounds[1:], strict=False):
         words = zip(corpus.starts[first:stop].tolist(), corpus.ends[first:stop].tolist(), strict=True)
         tokens = [(at, min(at + size, end)) for start, end in words for at in range(start, end, size)]

@@ -10,15 +10,19 @@ from fewtag.learning.calibration import for_best_f1, platt_scaling
 from fewtag.learning.dataset import Dataset
 from fewtag.learning.labeller import passes
 from fewtag.learning.labeller.answers import Answers
+from fewtag.learning.labeller.candidates import candidates
 from fewtag.learning.labeller.examples import Examples
 from fewtag.learning.labeller.features import Features, margins
-from fewtag.learning.labeller.likeness import Sample, elkan_noto
+from fewtag.learning.labeller.likeness import elkan_noto
 from fewtag.learning.labeller.network import scores
+from fewtag.learning.labeller.residuals import residuals
+from fewtag.learning.labeller.samples import Sample
 from fewtag.learning.pseudo_labels import PseudoLabels
 from fewtag.learning.settings import Settings
 from fewtag.learning.workspace import Workspace
 from fewtag.lexicon import Lexicon, Term
 from fewtag.text.bio import Evidence, TagSet, judgements
+from fewtag.text.corpus import TokenSpans
 from fewtag.text.tokenize import tokenize
 
 TAGSET = TagSet(("LOC", "ORG", "PER"))
@@ -69,8 +73,39 @@ def test_a_margin_is_over_the_best_other_label():
 def test_an_answer_reaches_the_other_occurrences_of_its_word():
     records = [Record("we saw Oskel there", [Span(7, 12, "PER")]), Record("they saw Oskel and Aude")]
     dataset, examples = prepared(records, [])
-    by_word = Answers(dataset.space, examples).features(None).cells[4, 0]
+    by_word = Answers(dataset.space, examples, examples.answers).features(None).cells[4, 0]
     assert np.flatnonzero(by_word).tolist() == [6]
+
+
+def test_a_programs_silence_counts_only_where_it_read():
+    records = [Record("we saw Oskel", [Span(7, 12, "PER", origin="model")], origin="model"), Record("they saw Aude")]
+    said = prepared(records, [])[1].programs_answers
+    assert said.known.tolist() == [True] * 3 + [False] * 3
+    assert said.tags()[:3].tolist() == [0, 0, 1]
+
+
+def test_a_word_at_which_the_first_pass_cut_a_listed_name_is_marked_in_other_names():
+    dataset, examples = prepared([Record("Bank of Oskel and Bank of Aude")], [Term("Bank of Oskel", "ORG")])
+    cut_at_of = np.eye(3, dtype=np.float32)[[1, 0, 1, 0, 1, 0, 1]]
+    by_word = residuals(dataset.space, examples, cut_at_of).cells[2, 0]
+    assert np.flatnonzero(by_word > 0).tolist() == [5]
+
+
+def test_a_candidates_tokens_share_its_probability_and_so_do_its_other_mentions():
+    dataset, examples = prepared([Record("Mira saw Aude Varro and Aude Varro")], [Term("Mira", "PER")])
+    found = TokenSpans(np.array([2, 5]), np.array([4, 7]), np.zeros(2, int))
+    probabilities = np.eye(3, dtype=np.float32)[[1, 0, 1, 2, 0, 1, 0]]
+    own, usual = candidates(dataset.space, examples, found, probabilities).arrays()[0][0].T[:2] / 2
+    assert own.tolist() == pytest.approx([1, 0, 1, 1, 0, 0.5, 0.5])
+    assert usual.tolist() == pytest.approx([1, 0, 0.75, 0.75, 0, 0.75, 0.75])
+
+
+def test_a_list_of_frequent_names_leans_further_toward_entities_than_one_of_rare_names():
+    dataset, _ = prepared(
+        [Record("Mira left Tarnwick. " + "Mira came. " * 9)], [Term("Mira", "PER"), Term("Tarnwick", "LOC")]
+    )
+    place, no_example, person = PseudoLabels.of(dataset, judgements(dataset.corpus, TAGSET)).biases
+    assert person > place > no_example == 0
 
 
 @pytest.fixture(scope="module")
@@ -94,7 +129,7 @@ def test_the_network_treats_labels_alike_keeps_sentences_apart_and_is_the_same_i
 
 def test_the_second_pass_keeps_the_matches_and_finds_more(labelling):
     examples = labelling.examples
-    tags = labelling.run(passes.networks(passes.WEIGHTS_FILE)).viterbi()
+    tags = labelling.run(passes.networks(passes.WEIGHTS_FILE))[1].viterbi()
     assert examples.tagset.are_whole(examples.positives, tags).mean() > 0.9
     assert len(examples.tagset.spans(tags)) > 1.2 * len(examples.positives)
 

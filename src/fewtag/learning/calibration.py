@@ -19,12 +19,17 @@ def biased(lattice: Lattice, biases: np.ndarray | float) -> Lattice:
     return Lattice(lattice.emissions, lattice.bounds, Transitions.unstacked(scores))
 
 
-def for_best_f1(lattice: Lattice, truth: Lattice, counted: np.ndarray, bias_share: float = 1.0) -> Lattice:
+def bias_share(judged: np.ndarray) -> float:
+    """Return how much of the default biases is left once these tokens are judged, or read by a program."""
+    return defaults.BIAS_HALVED_AT / (defaults.BIAS_HALVED_AT + int(judged.sum()))
+
+
+def for_best_f1(lattice: Lattice, truth: Lattice, counted: np.ndarray, share: float = 1.0) -> Lattice:
     """The lattice under the biases that give its spans among the `counted` tokens the highest expected F1.
 
     A span adds to F1 if its probability is over half of the best F1 (Lipton, Elkan and Narayanaswamy 2014).
     """
-    truth, labels = biased(truth, bias_share * defaults.LABELLER_BIAS / 2), lattice.emissions.shape[1] // 2
+    labels = lattice.emissions.shape[1] // 2
     right, found = np.zeros((2, len(_BIASES), labels))
     for row, bias in enumerate(_BIASES):
         spans, _ = biased(lattice, bias).best_spans()
@@ -34,7 +39,7 @@ def for_best_f1(lattice: Lattice, truth: Lattice, counted: np.ndarray, bias_shar
     half_of_f1 = (right.sum(axis=1) / (found.sum(axis=1) + truth.marginals()[counted, 1::2].sum() + 1e-9)).max()
     # Where the text cannot tell two biases apart, the one nearer to zero wins.
     best = _BIASES[(right - half_of_f1 * found - 0.1 * np.abs(_BIASES[:, None])).argmax(axis=0)]
-    return biased(lattice, (best + bias_share * defaults.USUAL_BIAS) / 2)
+    return biased(lattice, (best + share * defaults.USUAL_BIAS) / 2)
 
 
 def platt_scaling(

@@ -34,17 +34,21 @@ FEWEST_OUTSIDE = 30
 """With fewer tokens that are no entity there is nothing to tell names from, and the tagger only looks terms up."""
 MOST_CELLS = 2_000_000
 """The labeller's time and memory go with tokens times labels. Past this, it reads a sample."""
-LABELLER_BIAS = 1.5
-"""Added to the log odds of every entity in the pseudo-labels. F1 is highest when spans are kept from well under even
-odds, and on unfamiliar text the labeller misses more than it invents."""
-USUAL_BIAS = 0.5
-"""A tagger's bias is the mean of this and the best one for its training text, which is a noisy estimate."""
+LABELLER_BIAS = 0.5
+"""Added to the log odds of every entity in the pseudo-labels, since F1 is highest at a threshold under even odds."""
+BIAS_BY_FREQUENCY, MOST_BIAS = 0.8, 3.0
+"""More is added for each unit of the mean log count of a label's names. Frequent names are the plainest of their kind,
+and from them the labeller misses more than it invents."""
 BIAS_HALVED_AT = 300
-"""Answers show the labeller how common entities are, so both biases fade with the judged tokens."""
+"""Answers show the labeller how common entities are, so the biases fade with the tokens that were judged or read."""
+USUAL_BIAS = 0.75
+"""A tagger's bias is the mean of this and the best one for its training text, which is a noisy estimate."""
 LEAST_EMPTY_SHARE = 0.1
 """Sentences with no entity are thinned to as many as have one, but to no less than this share of them."""
 LEAST_PROBABILITY = 0.15
 """A pseudo-label allows each tag that is this likely, so the tagger settles what the labeller could not."""
+LEAST_OUTSIDE_PROBABILITY = 0.5
+"""The outside tag needs more. Were it allowed wherever the labeller is unsure, a tagger could learn just the list."""
 PSEUDO_LABEL_WEIGHT = 0.05
 """Beside an answer, which weighs 1."""
 PSEUDO_LABELLED, QUICKLY_PSEUDO_LABELLED = 50_000, 5000

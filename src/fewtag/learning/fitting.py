@@ -35,7 +35,7 @@ class Fitter:
     def full(self, answers: Evidence, pseudo_labels: PseudoLabels | None) -> Trained:
         targets = self._targets(answers, pseudo_labels, defaults.PSEUDO_LABELLED)
         schedule = defaults.ON_LABELS if pseudo_labels is None else defaults.ON_BOTH
-        sparse, transitions = self._sparse(targets)
+        sparse, transitions = self._sparse(targets, mixed=pseudo_labels is not None and answers.known.any())
         scorers: list[Scorer] = [sparse]
         if self._dataset.encoder is not None:
             head = self._head(targets, schedule) if answers.known.any() else self._head_from_clues
@@ -49,7 +49,8 @@ class Fitter:
         """A brief fit, in which the answers correct what the clues alone taught."""
         targets = self._targets(answers, pseudo_labels, defaults.QUICKLY_PSEUDO_LABELLED)
         if self._dataset.encoder is None:
-            scorer, transitions = self._sparse(targets, None if pseudo_labels is None else defaults.QUICK_ITERATIONS)
+            iterations = None if pseudo_labels is None else defaults.QUICK_ITERATIONS
+            scorer, transitions = self._sparse(targets, pseudo_labels is not None and answers.known.any(), iterations)
             return [scorer], transitions
         head = self._head_from_clues if pseudo_labels is not None and len(self._dataset.clues.spans) else None
         if head is None or answers.known.any():
@@ -91,9 +92,12 @@ class Fitter:
         corpus, inputs, seed = dataset.corpus, dataset.encoded[1], dataset.settings.seed
         return train_head(corpus, inputs, targets, dataset.tagset, schedule, seed, start, self._has_transitions)
 
-    def _sparse(self, targets: Evidence, iterations: int | None = None) -> tuple[SparseScorer, Transitions]:
+    def _sparse(
+        self, targets: Evidence, mixed: bool | np.bool_, iterations: int | None = None
+    ) -> tuple[SparseScorer, Transitions]:
+        """`mixed` targets hold pseudo-labels beside answers."""
         corpus, tagset = self._dataset.corpus, self._dataset.tagset
-        if (targets.weights == np.float32(defaults.PSEUDO_LABEL_WEIGHT)).any():
+        if mixed:
             # Its penalty is set for full weights, and would flatten what weighs so little.
             targets = Evidence(targets.allowed, np.sqrt(targets.weights / np.float32(defaults.PSEUDO_LABEL_WEIGHT)))
         return train_sparse(corpus, targets, tagset, transitions=self._has_transitions, iterations=iterations)

@@ -15,7 +15,7 @@ from fewtag.crf import Lattice, Transitions
 from fewtag.errors import FewtagError
 from fewtag.kernels import one_blas_thread
 from fewtag.learning import defaults, summary
-from fewtag.learning.calibration import for_best_f1, platt_scaling
+from fewtag.learning.calibration import bias_share, for_best_f1, platt_scaling
 from fewtag.learning.dataset import Dataset
 from fewtag.learning.fitting import Fitter
 from fewtag.learning.pseudo_labels import PseudoLabels
@@ -75,6 +75,7 @@ class Learner:
 
     def check(self, evidence: Evidence) -> None:
         """Refuse evidence that gives nothing to learn, and say which labels have no example."""
+        self._prepare(evidence)
         clues, judged = self._dataset.clues.spans, self.tagset.spans(evidence.tags())
         denied = overlaps(clues, evidence.known)
         if len(clues) and denied.all() and not len(judged):
@@ -122,9 +123,11 @@ class Learner:
         fit = Fit(tagger, dataset.corpus, lambda: sum(map(fitter.emissions, scorers), np.zeros(shape, np.float32)))
         if pseudo_labels is not None and not (quick or lookup_only):
             counted = pseudo_labels.covered & ~judged
-            fit.lattice = for_best_f1(fit.lattice, pseudo_labels.lattice, counted, pseudo_labels.bias_share)
+            fit.lattice = for_best_f1(
+                fit.lattice, pseudo_labels.leaning(0.5), counted, bias_share(judged | dataset.clues.read)
+            )
             tagger.transitions = fit.lattice.transitions
-            tagger.calibration = platt_scaling(fit.lattice, pseudo_labels.lattice, counted, calibration)
+            tagger.calibration = platt_scaling(fit.lattice, pseudo_labels.leaning(), counted, calibration)
         tagger.card |= summary.card(dataset, evidence, fit, None if quick else pseudo_labels)
         return fit
 

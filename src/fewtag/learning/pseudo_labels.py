@@ -11,13 +11,13 @@ import numpy as np
 from fewtag import progress
 from fewtag.crf import Lattice, Transitions
 from fewtag.learning import defaults
-from fewtag.learning.calibration import biased
+from fewtag.learning.calibration import bias_share, biased
 from fewtag.learning.dataset import Dataset
 from fewtag.tagger.scorers import State
 from fewtag.text.bio import OUTSIDE, Evidence, TagSet
 
 if TYPE_CHECKING:
-    from fewtag.learning.labeller.passes import Labelling, Weights
+    from fewtag.learning.labeller.examples import Examples
 
 _RULED_OUT = -100.0
 
@@ -31,8 +31,8 @@ class PseudoLabels:
     """The tokens that the labeller read."""
     recovered: dict[str, list[int]]
     """For each label, how many of its strings the labeller finds when they are held out, and how many there are."""
-    bias_share: float = 1.0
-    """How much of the default biases toward entities applies."""
+    biases: np.ndarray | float = defaults.LABELLER_BIAS
+    """For each label, what is added to the log odds of its entities in the pseudo-labels."""
 
     @classmethod
     def of(cls, dataset: Dataset, answers: Evidence) -> PseudoLabels:
@@ -43,20 +43,21 @@ class PseudoLabels:
         )
         flat = Transitions.flat(*dataset.tagset.legal())
         lattice = Lattice(tensors["emissions"], dataset.corpus.sentence_bounds, flat).restricted(answers.allowed)
-        share = defaults.BIAS_HALVED_AT / (defaults.BIAS_HALVED_AT + int(answers.known.sum()))
-        return cls(dataset.tagset, lattice, tensors["covered"], config["recovered"], share)
+        return cls(dataset.tagset, lattice, tensors["covered"], config["recovered"], tensors["biases"])
 
-    @property
-    def _for_f1(self) -> Lattice:
-        return biased(self.lattice, self.bias_share * defaults.LABELLER_BIAS)
+    def leaning(self, share: float = 1.0) -> Lattice:
+        """Return the lattice under this share of the biases."""
+        return biased(self.lattice, share * self.biases)
 
     @cached_property
     def tags(self) -> np.ndarray:
-        return self._for_f1.viterbi()
+        return self.leaning().viterbi()
 
     @cached_property
     def _allowed(self) -> np.ndarray:
-        allowed = self._for_f1.marginals() > defaults.LEAST_PROBABILITY
+        marginals = self.leaning().marginals()
+        allowed = marginals > defaults.LEAST_PROBABILITY
+        allowed[:, OUTSIDE] = marginals[:, OUTSIDE] > defaults.LEAST_OUTSIDE_PROBABILITY
         allowed[np.arange(len(allowed)), self.tags] = True
         return allowed
 
@@ -81,18 +82,26 @@ def _labelled(dataset: Dataset, answers: Evidence) -> State:
 
     corpus, tagset = dataset.corpus, dataset.tagset
     part, tokens = _within_budget(dataset, answers)
-    space, networks = part.space, passes.networks(passes.WEIGHTS_FILE)
+    space = part.space
     examples = Examples.of(part.corpus, space.words, tagset, part.clues, answers[tokens])
     emissions = np.full((len(corpus), len(tagset)), _RULED_OUT, np.float32)
     emissions[:, OUTSIDE], covered, recovered = 0, np.zeros(len(corpus), bool), {}
-    covered[tokens] = True
+    covered[tokens], biases = True, np.zeros(len(tagset.labels), np.float32)
     if len(examples.labels):
         with progress.task("Finding names like the examples"):
-            labelling = passes.Labelling(space, examples)
-            emissions[np.ix_(tokens, tags_of(examples.labels))] = labelling.run(networks).emissions
-            recovered = {} if answers.known.any() else _recovered(labelling, networks[0], tagset)
+            held_out, final = passes.Labelling(space, examples).run(passes.networks(passes.WEIGHTS_FILE))
+            emissions[np.ix_(tokens, tags_of(examples.labels))] = final.emissions
+            biases[examples.labels] = _biases(examples)
+            recovered = {} if answers.known.any() else _recovered(examples, held_out, tagset)
     emissions[dataset.clues.excluded & ~answers.known, 1:] = _RULED_OUT
-    return {"recovered": recovered}, {"emissions": emissions, "covered": covered}
+    return {"recovered": recovered}, {"emissions": emissions, "covered": covered, "biases": biases}
+
+
+def _biases(examples: Examples) -> np.ndarray:
+    mentions, labels = np.bincount(examples.strings), examples.string_labels
+    frequency = np.bincount(labels, np.log(mentions)) / (np.bincount(labels) + 2)
+    biases = np.minimum(defaults.LABELLER_BIAS + defaults.BIAS_BY_FREQUENCY * frequency, defaults.MOST_BIAS)
+    return biases * bias_share(examples.answers.known | examples.clues.read)
 
 
 def _within_budget(dataset: Dataset, answers: Evidence) -> tuple[Dataset, np.ndarray]:
@@ -108,12 +117,9 @@ def _within_budget(dataset: Dataset, answers: Evidence) -> tuple[Dataset, np.nda
     return dataset.take(sentences), corpus.tokens_of(sentences)
 
 
-def _recovered(labelling: Labelling, network: Weights, tagset: TagSet) -> dict[str, Any]:
-    examples = labelling.examples
-    spans, found = examples.positives, biased(labelling.without_clues(network), defaults.LABELLER_BIAS).viterbi()
-    right = examples.tagset.are_whole(spans, found)
+def _recovered(examples: Examples, held_out: Lattice, tagset: TagSet) -> dict[str, Any]:
+    right = examples.tagset.are_whole(examples.positives, biased(held_out, _biases(examples)).viterbi())
     shares = np.bincount(examples.strings, right * examples.weights) / np.bincount(examples.strings, examples.weights)
-    labels = np.zeros(len(shares), np.int64)
-    labels[examples.strings] = spans.labels
+    labels = examples.string_labels
     counts = zip(examples.labels, np.bincount(labels, shares).round(), np.bincount(labels), strict=True)
     return {tagset.labels[label]: [int(back), int(count)] for label, back, count in counts}

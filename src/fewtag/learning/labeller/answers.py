@@ -1,6 +1,8 @@
-"""What a person's answers say of the tokens that nobody judged."""
+"""What the answers of a person, or of a program, say of the other tokens."""
 
 from __future__ import annotations
+
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -8,26 +10,27 @@ from fewtag.learning.labeller.examples import Examples
 from fewtag.learning.labeller.features import Features, margins
 from fewtag.learning.labeller.space import Space
 from fewtag.tagger.encoder.inputs import STEPS_PER_UNIT, chunks
+from fewtag.text.bio import Evidence
 
 _GROUPS = ("landmark", "word", "pair", "shapes")
-_PENALTY = 600
+_PENALTY = 600 * STEPS_PER_UNIT**2
 
 
 class Answers:
     """A regression on the judged tokens. Each of them is predicted with itself held out, as any other token is."""
 
-    def __init__(self, space: Space, examples: Examples) -> None:
+    def __init__(self, space: Space, examples: Examples, answers: Evidence) -> None:
         self._space, self._examples = space, examples
-        self._judged = np.flatnonzero(examples.answers.known)
-        self._tags = examples.answers.allowed[self._judged].astype(np.float32)
+        self._judged = np.flatnonzero(answers.known)
+        self._tags = answers.allowed[self._judged].astype(np.float32)
         if len(self._judged):
-            rows = space.inputs[self._judged] / np.float32(STEPS_PER_UNIT)
-            # The smaller of the two forms of ridge regression: over the judged tokens, or over the inputs.
-            if len(rows) < rows.shape[1]:
-                self._solution = np.linalg.solve(rows @ rows.T + _penalty(len(rows)), rows).T
-            else:
-                self._solution = np.linalg.solve(rows.T @ rows + _penalty(rows.shape[1]), rows.T)
-            self._leverage = np.einsum("jd,dj->j", rows, self._solution)[:, None]
+            gram = sum(rows.T @ rows for rows in self._rows(self._judged))
+            self._inverse = np.linalg.inv(gram + _PENALTY * np.eye(space.inputs.shape[1], dtype=np.float32))
+            leverages = [np.einsum("td,td->t", rows @ self._inverse, rows) for rows in self._rows(self._judged)]
+            self._leverage = np.concatenate(leverages)[:, None]
+
+    def _rows(self, tokens: np.ndarray) -> Iterator[np.ndarray]:
+        return (self._space.inputs[tokens[chunk]].astype(np.float32) for chunk in chunks(len(tokens)))
 
     def features(self, probabilities: np.ndarray | None) -> Features:
         """How the answers differ from `probabilities` (tokens, tags), or if there are none, from "no entity"."""
@@ -66,7 +69,8 @@ class Answers:
         predicted = np.zeros((len(inputs), targets.shape[1]), np.float32)
         if len(judged):
             mean = targets.sum(axis=0) / (len(judged) + 20)
-            coefficients = self._solution @ (targets - mean) / np.float32(STEPS_PER_UNIT)
+            parts = zip(self._rows(judged), chunks(len(judged)), strict=True)
+            coefficients = self._inverse @ sum(rows.T @ (targets[chunk] - mean) for rows, chunk in parts)
             for chunk in chunks(len(inputs)):
                 predicted[chunk] = inputs[chunk].astype(np.float32) @ coefficients
             predicted[judged] = (predicted[judged] - self._leverage * (targets - mean)) / (1 - self._leverage)
@@ -80,7 +84,3 @@ class Answers:
         agrees, labels = self._tags[np.arange(len(tags)), tags], (tags + 1) // 2
         right, seen = (np.bincount(labels, part, len(examples.labels) + 1)[1:] for part in (agrees, None))
         return (2 * right - seen) / (seen + 3)
-
-
-def _penalty(size: int) -> np.ndarray:
-    return _PENALTY * np.eye(size, dtype=np.float32)

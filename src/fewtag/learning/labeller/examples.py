@@ -69,18 +69,28 @@ class Examples:
         positives, order = judged.joined(open_clues.spans)
         # "will" for the listed "Will" is a far weaker example than "Will" is.
         trust = np.where(open_clues.same_case, 1, 0.2) * np.where(open_clues.ambiguous, 0.5, 1)
-        forms = _strings(positives, corpus.word_ids)
+        forms = string_numbers(positives, corpus.word_ids)
         weights = np.concatenate([np.ones(len(judged)), trust])[order] / np.bincount(forms)[forms] ** 0.75
         labels, numbers = np.unique(positives.labels, return_inverse=True)
         clues = clues[np.isin(clues.spans.labels, labels)]
         clues.spans.labels = labels.searchsorted(clues.spans.labels)
         answers = Evidence(answers.allowed[:, tags_of(labels)], answers.weights)
-        strings = _strings(positives, words)
+        strings = string_numbers(positives, words)
         return cls(labels, clues, answers, replace(positives, labels=numbers), strings, weights.astype(np.float32))
 
     @property
     def tagset(self) -> TagSet:
         return TagSet(tuple(map(str, self.labels)))
+
+    @property
+    def string_labels(self) -> np.ndarray:
+        return self.positives.labels[np.unique(self.strings, return_index=True)[1]]
+
+    @property
+    def programs_answers(self) -> Evidence:
+        """The clues' tags where a program read the text, with a person's answers laid over them."""
+        read = self.clues.read
+        return Evidence.from_tags(self.tagset.tags(self.positives, len(read)), read, len(self.tagset))
 
 
 def tags_of(labels: np.ndarray) -> np.ndarray:
@@ -88,7 +98,7 @@ def tags_of(labels: np.ndarray) -> np.ndarray:
     return np.concatenate([[OUTSIDE], (2 * labels[:, None] + [1, 2]).ravel()])
 
 
-def _strings(spans: TokenSpans, words: np.ndarray) -> np.ndarray:
+def string_numbers(spans: TokenSpans, words: np.ndarray) -> np.ndarray:
     numbers: dict[tuple[bytes, int], int] = {}
     rows = zip(spans.firsts.tolist(), spans.stops.tolist(), spans.labels.tolist(), strict=True)
     return np.array([numbers.setdefault((words[a:b].tobytes(), k), len(numbers)) for a, b, k in rows], np.int64)

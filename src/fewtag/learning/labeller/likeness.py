@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
-from scipy.sparse import csr_array
 
 from fewtag.learning.labeller.examples import Examples
 from fewtag.learning.labeller.features import Features, margins
+from fewtag.learning.labeller.samples import Sample, edge_samples, inside_sample
 from fewtag.learning.labeller.space import Space, one_hot
 from fewtag.tagger.encoder.inputs import chunks, unit
 
@@ -20,64 +20,34 @@ _BINS = np.linspace(-2, 7, 73)
 _GROUPS = ("landmark", "word", "pair", "next pair", "word before", "word after", "shape", "shapes", "suffix", "prefix")
 
 
-class Sample:
-    """Weighted tokens that stand in one relation to the examples, such as being the first or following the last."""
-
-    def __init__(self, examples: Examples, owners: np.ndarray, tokens: np.ndarray, weights: np.ndarray) -> None:
-        self.tokens, self.weights = tokens, weights.astype(np.float32)
-        self.labels, self.strings = examples.positives.labels[owners], examples.strings[owners]
-        self._by_label = csr_array(
-            (self.weights, (self.labels, np.arange(len(tokens)))), (len(examples.labels), len(tokens))
-        )
-        self.totals = self._by_label.sum(axis=1)
-
-    def sums(self, rows: np.ndarray | csr_array) -> np.ndarray:
-        """(labels, tokens): each token's dot products with the label's sample, but for those of its own string."""
-        drawn = rows[self.tokens]
-        centres, own = self._by_label @ drawn, one_hot(self.strings, self.weights).T @ drawn
-        if isinstance(rows, csr_array):
-            centres, own = centres.toarray(), own.tocsr()
-        sums = np.ascontiguousarray((rows @ centres.T).T)
-        sums[self.labels, self.tokens] -= (drawn * own[self.strings]).sum(axis=1)
-        return sums
-
-    def masses(self, size: int) -> np.ndarray:
-        """(labels, tokens): the weight that `sums` adds up."""
-        masses = np.repeat(self.totals[:, None], size, axis=1)
-        masses[self.labels, self.tokens] -= np.bincount(self.strings, self.weights)[self.strings]
-        return np.maximum(masses, 0) + np.float32(0.05)
-
-    def mean(self, values: np.ndarray) -> np.ndarray:
-        """Each label's mean of one value for each sampled token."""
-        return self._by_label @ values / (self.totals + 1e-6)
-
-
 def likeness(space: Space, examples: Examples) -> Features:
     size, spans, scaled = len(space.corpus), examples.positives, space.standardised
     lengths = spans.stops - spans.firsts
-    owners = np.repeat(np.arange(len(spans)), lengths)
-    inside = Sample(examples, owners, spans.tokens(), (examples.weights / np.sqrt(lengths))[owners])
+    inside = inside_sample(examples)
     masses = inside.masses(size)
     centroid = scaled(inside.sums(space.directions) / masses)
-    discriminant = scaled(inside.sums(space.whitened) / masses)
+    sums = inside.sums(space.whitened)
+    discriminant, pooled = scaled(sums / masses), scaled(sums.sum(axis=0, keepdims=True) / masses.sum(axis=0))
     nearest, near = _exemplars(space, inside, len(examples.labels))
     overall = scaled(centroid + discriminant + scaled(near))
     usual = scaled(space.word_means(overall))
     scores = [centroid, discriminant, scaled(near), overall, usual]
     cells = [score / 3 for score in scores] + [margins(score) / 2 for score in scores] + [2 * nearest, 2 * near]
 
-    # The log odds that a token of each group is an example, against those of any token.
-    weights = space.weights / space.weights.sum()
-    for name in _GROUPS:
+    def log_odds(sample: Sample, masses: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
+        """Those that a token of each group is in the sample, against any token's: by label, and for all labels."""
         members = space.groups[name]
-        expected = members @ (weights @ members) * masses
-        cells.append(np.log((np.maximum(inside.sums(members), 0) + 0.1) / (expected + 0.1)) / 2)
+        seen = np.maximum(sample.sums(members), 0)
+        expected = members @ (space.weights / space.weights.sum() @ members) * masses
+        return np.log((seen + 0.1) / (expected + 0.1)) / 2, np.log((seen.sum(0) + 0.1) / (expected.sum(0) + 0.1)) / 2
 
-    tokens, edges = [], _edges(space, examples)
+    cells += [log_odds(inside, masses, name)[0] for name in _GROUPS]
+    tokens, edges = [pooled[0] / 3, scaled(space.word_means(pooled))[0] / 3], edge_samples(space, examples)
     for edge in edges:
         sums, edge_masses = edge.sums(space.whitened), edge.masses(size)
-        cells.append(scaled(sums / edge_masses) / 3)
-        tokens.append(scaled(sums.sum(axis=0, keepdims=True) / edge_masses.sum(axis=0))[0] / 3)
+        by_word, by_word_pooled = log_odds(edge, edge_masses, "word")
+        cells += [scaled(sums / edge_masses) / 3, by_word]
+        tokens += [scaled(sums.sum(axis=0, keepdims=True) / edge_masses.sum(axis=0))[0] / 3, by_word_pooled]
 
     frequencies = []
     for score in (overall, usual):
@@ -89,7 +59,7 @@ def likeness(space: Space, examples: Examples) -> Features:
     repeats, capital = np.bincount(examples.strings)[examples.strings], space.corpus.capitalised()
     typical = inside.mean(overall[inside.labels, inside.tokens])
     length = whole.mean(np.log(lengths))
-    cells.append((overall - typical[:, None]) / 3)
+    cells.append((overall - (3 + inside.mean(overall[inside.labels, inside.tokens] - 3, 1))[:, None]) / 3)
     strings = np.log(np.bincount(spans.labels, 1 / repeats))
     cohesion = np.einsum("td,td->t", space.directions, np.roll(space.directions, 1, axis=0))
     before, after = edges[-2:]
@@ -98,6 +68,11 @@ def likeness(space: Space, examples: Examples) -> Features:
         *(np.average(frequency, weights=np.exp(strings)) for frequency in frequencies),
         strings / 3 - 1,
         (strings - strings.max()) / 2,
+        2 * np.exp(-strings / 2),
+        # A list with as many names for each label says nothing of their sizes, but for those that ran out of names.
+        2 * np.exp(-((5 * (strings[:, None] - strings)) ** 2)).mean(axis=1),
+        2 * np.exp(-((5 * (strings.max() - strings)) ** 2)).mean(),
+        np.bincount(spans.labels, np.log(repeats) / repeats) / np.exp(strings) / 1.5,
         # Where the tokens beside the examples are like them, the examples are parts of names, as first names are.
         *(side.mean(overall[side.labels, side.tokens]) / (np.abs(typical) + 0.5) for side in (before, after)),
         *(2 * side.mean(capital[side.tokens]) for side in (before, after)),
@@ -117,22 +92,6 @@ def likeness(space: Space, examples: Examples) -> Features:
         2 * np.average(capital, weights=space.weights),
     ]
     return Features.of(cells, [*space.traits.astype(np.float32), *tokens], labels)
-
-
-def _edges(space: Space, examples: Examples) -> list[Sample]:
-    """The examples' first, last and continuing tokens, and the tokens before and after them."""
-    spans, everyone = examples.positives, np.arange(len(examples.positives))
-    opens, closes = (np.isin(edge, space.corpus.sentence_bounds) for edge in (spans.firsts, spans.stops))
-    lengths = spans.stops - spans.firsts
-    owners = np.repeat(everyone, lengths - 1)
-    places = [
-        (everyone, spans.firsts),
-        (everyone, spans.stops - 1),
-        (owners, np.setdiff1d(spans.tokens(), spans.firsts)),
-        (everyone[~opens], spans.firsts[~opens] - 1),
-        (everyone[~closes], spans.stops[~closes]),
-    ]
-    return [Sample(examples, owners, tokens, examples.weights[owners]) for owners, tokens in places]
 
 
 def _exemplars(space: Space, inside: Sample, label_count: int) -> tuple[np.ndarray, np.ndarray]:

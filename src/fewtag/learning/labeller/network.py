@@ -24,6 +24,7 @@ def scores(weights: Mapping[str, Any], features: Sequence[Any], sentences: Any, 
         active = relu(hidden)
         together = (sentences == xp.roll(sentences, distance, 0))[:, None]
         together[:distance] = False
+        together = xp.asarray(together, dtype=hidden.dtype)
         before = xp.roll(active, distance, 1) * together
         after = xp.roll(active * together, -distance, 1)
         shared = xp.amax(active, 0) @ weights[f"{layer}.shared"] + weights[f"{layer}.bias"]

@@ -1,4 +1,8 @@
-"""Running the labeller: a first pass from the examples alone, and further passes that also see the one before."""
+"""Running the labeller's two passes.
+
+The first is not told where the examples stand, so it scores each as it would an unlisted name. The second sees them,
+what the first found, and where the first was wrong about them.
+"""
 
 from __future__ import annotations
 
@@ -11,17 +15,23 @@ import safetensors.numpy
 
 from fewtag.crf import Lattice, Transitions
 from fewtag.kernels import cuts_of, spread
+from fewtag.learning.calibration import biased
 from fewtag.learning.labeller.answers import Answers
+from fewtag.learning.labeller.candidates import candidates
 from fewtag.learning.labeller.examples import Examples
 from fewtag.learning.labeller.features import Features
 from fewtag.learning.labeller.growth import growth
 from fewtag.learning.labeller.likeness import clue_flags, likeness
 from fewtag.learning.labeller.network import scores
+from fewtag.learning.labeller.residuals import residuals
 from fewtag.learning.labeller.space import Space
 
 Weights = Mapping[str, np.ndarray]
 WEIGHTS_FILE = Path(__file__).with_name("weights.safetensors")
 _CELLS_AT_ONCE = 4000
+_CANDIDATE_BIAS = 2.5
+_CLUE_BONUS = 3
+"""What being an example adds to a tag's score when the first pass's entities are grown."""
 
 
 @cache
@@ -39,18 +49,24 @@ class Labelling:
 
     def __init__(self, space: Space, examples: Examples) -> None:
         self.space, self.examples = space, examples
-        self._answers = Answers(space, examples)
-        self.first_features = [
-            likeness(space, examples),
-            clue_flags(examples, len(space.corpus)),
-            self._answers.features(None),
-        ]
+        self._answers = [Answers(space, examples, each) for each in (examples.answers, examples.programs_answers)]
+        self.first_features = [likeness(space, examples), self._answers[0].features(None)]
 
     def features_after(self, lattice: Lattice) -> list[Features]:
-        free = lattice.marginals()
-        answers = self.examples.answers
-        bound = lattice.restricted(answers.allowed).marginals() if answers.known.any() else free
-        return [*self.first_features, growth(self.space, self.examples, bound), self._answers.features(free)]
+        space, examples, free = self.space, self.examples, lattice.marginals()
+        tags = examples.tagset.tags(examples.positives, len(free))
+        emissions = lattice.emissions.copy()
+        emissions[np.arange(len(tags)), tags] += np.where(tags > 0, _CLUE_BONUS, examples.clues.read)
+        bound = Lattice(emissions, lattice.bounds, lattice.transitions).restricted(examples.answers.allowed)
+        probabilities, found = bound.marginals(), examples.tagset.spans(biased(bound, _CANDIDATE_BIAS).viterbi())
+        return [
+            *self.first_features,
+            clue_flags(examples, len(free)),
+            growth(space, examples, probabilities),
+            candidates(space, examples, found, probabilities),
+            residuals(space, examples, free),
+            *(answers.features(free) for answers in self._answers),
+        ]
 
     def lattice(self, weights: Weights, features: Sequence[Features]) -> Lattice:
         corpus, tagset = self.space.corpus, self.examples.tagset
@@ -64,15 +80,7 @@ class Labelling:
         spread(score, bounds[cuts_of(bounds, _CELLS_AT_ONCE // len(tagset.labels))].tolist())
         return Lattice(emissions, bounds, Transitions.flat(*tagset.legal()))
 
-    def without_clues(self, weights: Weights) -> Lattice:
-        """The first pass as it would see each clue's tokens if that string had not been given."""
-        alike, flags, answers = self.first_features
-        hidden = Features(np.zeros_like(flags.cells), np.zeros_like(flags.tokens), flags.labels)
-        return self.lattice(weights, [alike, hidden, answers])
-
-    def run(self, passes: Sequence[Weights]) -> Lattice:
-        """The last pass's lattice, which the answers do not restrict."""
-        lattice = self.lattice(passes[0], self.first_features)
-        for weights in passes[1:]:
-            lattice = self.lattice(weights, self.features_after(lattice))
-        return lattice
+    def run(self, passes: Sequence[Weights]) -> tuple[Lattice, Lattice]:
+        """Return both passes' lattices. The answers do not restrict them."""
+        first = self.lattice(passes[0], self.first_features)
+        return first, self.lattice(passes[1], self.features_after(first))
