@@ -1,4 +1,4 @@
-"""The default strategy: a few words around the doubts that speak for the most text."""
+"""The default strategy: a few words around the uncertain tokens that speak for the most text."""
 
 from __future__ import annotations
 
@@ -35,16 +35,16 @@ def windows(
     """Token ranges, best first, until no open token is left."""
     _, words = folded_words(corpus)
     tags = lattice.viterbi()
-    doubt = _doubt(lattice.marginals(), judged, words) * (1 + 0.02 * random.random(len(corpus))) + 1e-9
+    uncertainty = _uncertainty(lattice.marginals(), judged, words) * (1 + 0.02 * random.random(len(corpus))) + 1e-9
     frame = _Frame(corpus, tags, blocked)
     count = int(np.clip(_CANDIDATES_PER_WORD * budget, _FEWEST_CANDIDATES, _MOST_CANDIDATES))
     while (left := np.flatnonzero(~frame.taken)).size:
-        candidates = left[np.argsort(-doubt[left], kind="stable")[:count]]
+        candidates = left[np.argsort(-uncertainty[left], kind="stable")[:count]]
         likeness = _likeness(words[candidates], None if embeddings is None else embeddings[candidates])
-        yield from _cover(candidates, doubt, likeness, frame)
+        yield from _cover(candidates, uncertainty, likeness, frame)
 
 
-def _doubt(marginals: np.ndarray, judged: np.ndarray, words: np.ndarray) -> np.ndarray:
+def _uncertainty(marginals: np.ndarray, judged: np.ndarray, words: np.ndarray) -> np.ndarray:
     """One less the margin between a token's two likeliest tags; more for rare labels, less for words asked before."""
     if marginals.shape[1] < 2:
         return np.ones(len(marginals))
@@ -69,15 +69,17 @@ def _likeness(words: np.ndarray, embeddings: np.ndarray | None) -> np.ndarray:
     return likeness
 
 
-def _cover(candidates: np.ndarray, doubt: np.ndarray, likeness: np.ndarray, frame: _Frame) -> Iterator[tuple[int, int]]:
-    """Greedy facility location: each window is the one that settles the most doubt not yet settled, for its cost.
+def _cover(
+    candidates: np.ndarray, uncertainty: np.ndarray, likeness: np.ndarray, frame: _Frame
+) -> Iterator[tuple[int, int]]:
+    """Greedy facility location: each window is the one that settles the most uncertainty not yet settled, for its cost.
 
     Gains only fall as windows are taken, so one worked out earlier is an upper bound and few need working out
     again. The first are doubled, since a window reaches further than its one token.
     """
-    weights = doubt[candidates].astype(np.float32)
+    weights = uncertainty[candidates].astype(np.float32)
     settled = np.zeros(len(candidates), np.float32)
-    place = np.full(len(doubt), -1)
+    place = np.full(len(uncertainty), -1)
     place[candidates] = np.arange(len(candidates))
     queue = [(-2 * gain, row) for row, gain in enumerate((weights * (likeness @ weights)).tolist())]
     heapq.heapify(queue)
@@ -85,7 +87,7 @@ def _cover(candidates: np.ndarray, doubt: np.ndarray, likeness: np.ndarray, fram
         _, row = heapq.heappop(queue)
         if frame.taken[candidates[row]]:
             continue
-        first, stop, price = frame.around(int(candidates[row]), doubt)
+        first, stop, price = frame.around(int(candidates[row]), uncertainty)
         rows = place[first:stop]
         reach = likeness[rows[rows >= 0]].max(axis=0)
         gain = weights[row] * (np.maximum(reach - settled, 0) @ weights) * (LEAST_COST / price) ** 0.5
@@ -102,11 +104,11 @@ class _Frame:
 
     def __init__(self, corpus: Corpus, tags: np.ndarray, blocked: np.ndarray) -> None:
         self.taken = blocked.copy()
-        self.walls = np.zeros(len(corpus) + 1, bool)
-        self.walls[corpus.sentence_bounds] = True
+        self.boundaries = np.zeros(len(corpus) + 1, bool)
+        self.boundaries[corpus.sentence_bounds] = True
         stands_alone = np.array([count_words(f"a{word[0]}") > 1 for word in corpus.vocabulary])[corpus.word_ids]
         opens_word = (corpus.starts != np.roll(corpus.ends, 1)) | stands_alone | np.roll(stands_alone, 1)
-        opens_word |= self.walls[:-1]
+        opens_word |= self.boundaries[:-1]
         self.word_numbers = np.cumsum(opens_word)
         self.edges = np.append(opens_word & ((tags == 0) | (tags % 2 == 1)), True)
         # A run with no edge in it for long, such as a link or a line of dashes, may be cut between any two words.
@@ -115,17 +117,17 @@ class _Frame:
         inside = ranges(places[:-1][long], places[1:][long])
         self.edges[inside] = opens_word[inside]
 
-    def around(self, token: int, doubt: np.ndarray) -> tuple[int, int, int]:
-        """The window and its cost. It grows toward the greater doubt while that costs nothing more."""
+    def around(self, token: int, uncertainty: np.ndarray) -> tuple[int, int, int]:
+        """The window and its cost. It grows toward the greater uncertainty while that costs nothing more."""
         first, stop = self._back(token + 1), self._forward(token)
         while True:
             options = []
-            if not self.walls[first] and not self.taken[first - 1]:
+            if not self.boundaries[first] and not self.taken[first - 1]:
                 wider = self._back(first)
-                options.append((doubt[wider:first].sum() + 0.01 / (token - wider + 1), wider, stop))
-            if not self.walls[stop] and not self.taken[stop]:
+                options.append((uncertainty[wider:first].sum() + 0.01 / (token - wider + 1), wider, stop))
+            if not self.boundaries[stop] and not self.taken[stop]:
                 wider = self._forward(stop)
-                options.append((doubt[stop:wider].sum() + 0.01 / (wider - token), first, wider))
+                options.append((uncertainty[stop:wider].sum() + 0.01 / (wider - token), first, wider))
             options = [option for option in options if self._words(*option[1:]) <= LEAST_COST]
             if not options:
                 return first, stop, max(LEAST_COST, self._words(first, stop))
@@ -136,13 +138,13 @@ class _Frame:
 
     def _back(self, place: int) -> int:
         place -= 1
-        while not (self.edges[place] or self.walls[place] or self.taken[place - 1]):
+        while not (self.edges[place] or self.boundaries[place] or self.taken[place - 1]):
             place -= 1
         return place
 
     def _forward(self, place: int) -> int:
         place += 1
-        while not (self.edges[place] or self.walls[place] or self.taken[place]):
+        while not (self.edges[place] or self.boundaries[place] or self.taken[place]):
             place += 1
         return place
 

@@ -50,7 +50,7 @@ LEAST_PROBABILITY = 0.15
 LEAST_OUTSIDE_PROBABILITY = 0.5
 """The outside tag needs more. Were it allowed wherever the labeller is unsure, a tagger could learn just the list."""
 PSEUDO_LABEL_WEIGHT = 0.05
-"""Beside an answer, which weighs 1."""
+"""This is beside an answer, which weighs 1. The sparse CRF takes the square root of the ratio."""
 PSEUDO_LABELLED, QUICKLY_PSEUDO_LABELLED = 50_000, 5000
 """The tokens of pseudo-labelled text beside the answers. Those are all hard cases, and these are the easy ones."""
 

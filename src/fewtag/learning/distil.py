@@ -19,7 +19,7 @@ from fewtag.learning.fitting import blended
 from fewtag.learning.head import train_head
 from fewtag.tagger import Tagger
 from fewtag.tagger.encoder import Encoder
-from fewtag.tagger.encoder.inputs import STEPS_PER_UNIT, chunks, principal_axes, quantised, unit
+from fewtag.tagger.encoder.inputs import STEPS_PER_UNIT, chunks, principal_components, quantised, unit
 from fewtag.tagger.encoder.scorer import Head
 from fewtag.tagger.features.pieces import TRAITS, PieceVectors
 from fewtag.tagger.features.sparse import train_sparse
@@ -125,7 +125,7 @@ def _components(rows: np.ndarray, count: int) -> np.ndarray:
     """Return the rows' leading principal components as int8, scaled halfway to equal spreads of about 1."""
     sample = rows[:: max(1, len(rows) // _FITTING_ROWS)].astype(np.float32)
     mean = sample.mean(axis=0)
-    axes, spreads = principal_axes(sample - mean, count)
+    axes, spreads = principal_components(sample - mean, count)
     axes /= np.sqrt(spreads * spreads[:200].mean())
     return np.vstack([quantised((rows[chunk] - mean) @ axes) for chunk in chunks(len(rows))])
 

@@ -1,4 +1,7 @@
-"""Training the head and the transitions together, by Adam on the CRF's likelihood."""
+"""Training the head and the transitions together, by Adam on the CRF's likelihood.
+
+It is NumPy, so that a text whose vectors are cached is learnt from without the wait for torch to load.
+"""
 
 from __future__ import annotations
 
@@ -84,8 +87,8 @@ def train_head(
     flat = Transitions.flat(*tagset.legal())
     head, transitions = start or (new_head(inputs.shape[1], schedule.units, tags + hints.shape[1], random), flat)
     head = Head(*(np.array(parameter) for parameter in vars(head).values()))
-    walls = flat.stacked()
-    moves = np.where(walls == 0, transitions.stacked(), np.float32(0))
+    illegal = flat.stacked()
+    moves = np.where(illegal == 0, transitions.stacked(), np.float32(0))
     sentences = np.unique(corpus.sentence_of(np.flatnonzero(evidence.known)))
     if not len(sentences):
         return _for_tags(head, tags), transitions
@@ -106,7 +109,7 @@ def train_head(
             gate = unit_dropout.mask(units.shape) * (units > 0)
             units *= gate
             outputs = units @ head.output + head.output_bias
-            lattice = Lattice(outputs[:, :tags], bounds_of(lengths[batch]), Transitions.unstacked(moves + walls))
+            lattice = Lattice(outputs[:, :tags], bounds_of(lengths[batch]), Transitions.unstacked(moves + illegal))
             _, by_emission, by_move = lattice.loss(evidence[tokens])
             by_output = np.hstack([by_emission, outputs[:, tags:] - hints[tokens]])
             by_unit = by_output @ head.output.T
@@ -116,7 +119,7 @@ def train_head(
             move_rate = 5 * rate if learn_transitions else 0
             optimiser.step([*gradients, by_move.stacked()], [rate] * 4 + [move_rate], schedule.decay)
             advance(1)
-    return _for_tags(head, tags), Transitions.unstacked(moves + walls)
+    return _for_tags(head, tags), Transitions.unstacked(moves + illegal)
 
 
 def _for_tags(head: Head, tags: int) -> Head:

@@ -74,6 +74,7 @@ def _by_the_paper(corpus: Corpus, lexicon: Lexicon | None, settings: Settings) -
     if lexicon is None:
         raise FewtagError(f"--method {settings.method} learns from a term list. Give one with --terms.")
     if any(record.spans for record in corpus.records):
+        corpus = tokenize([record.unlabelled() for record in corpus.records])
         logger.info("--method %s learns from the terms alone, and leaves the input's labels unread.", settings.method)
     return train_paper(lexicon.mend(corpus), lexicon, settings)
 

@@ -1,4 +1,4 @@
-"""The names that a finished tagger goes on looking up: the list's, and those that a person gave in answers."""
+"""The names that a finished tagger goes on looking up: the list's, and beside pseudo-labels the answered ones."""
 
 from __future__ import annotations
 

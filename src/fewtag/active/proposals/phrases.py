@@ -9,7 +9,7 @@ import scipy.sparse
 from fewtag.errors import FewtagError
 from fewtag.learning.labeller.space import line_starts
 from fewtag.lexicon import fold_all
-from fewtag.tagger.encoder.inputs import principal_axes, unit
+from fewtag.tagger.encoder.inputs import principal_components, unit
 from fewtag.text.corpus import Corpus, TokenSpans, bounds_of, overlaps, ranges
 from fewtag.text.tokenize import count_words
 
@@ -104,7 +104,7 @@ def _directions(vectors: np.ndarray) -> np.ndarray:
     values = vectors.astype(np.float32)
     values -= values.mean(0)
     values /= np.maximum(values.std(0), 0.02)
-    axes, spreads = principal_axes(values, _COMPONENTS)
+    axes, spreads = principal_components(values, _COMPONENTS)
     return unit(values @ (axes / spreads**0.25))
 
 

@@ -10,7 +10,15 @@ import numpy as np
 import regex
 from scipy.sparse import csr_array
 
-from fewtag.tagger.encoder.inputs import STEPS_PER_UNIT, chunks, folded_words, neighbours, principal_axes, shapes, unit
+from fewtag.tagger.encoder.inputs import (
+    STEPS_PER_UNIT,
+    chunks,
+    folded_words,
+    neighbours,
+    principal_components,
+    shapes,
+    unit,
+)
 from fewtag.text.corpus import Corpus, bounds_of
 
 _COMPONENTS, _COSINE_COMPONENTS, _NEIGHBOUR_COMPONENTS = 256, 128, 32
@@ -45,7 +53,7 @@ class Space:
         vocabulary, words = folded_words(corpus)
         weights = np.minimum(1, np.sqrt(3 / np.bincount(words)[words])).astype(np.float32)
         step = max(1, len(corpus) // _FITTING_TOKENS)
-        axes, spreads = principal_axes(inputs[::step, :width] / np.float32(STEPS_PER_UNIT), _COMPONENTS)
+        axes, spreads = principal_components(inputs[::step, :width] / np.float32(STEPS_PER_UNIT), _COMPONENTS)
         axes /= STEPS_PER_UNIT * spreads[:_NEIGHBOUR_COMPONENTS].mean()
         components = np.concatenate([inputs[chunk, :width].astype(np.float32) @ axes for chunk in chunks(len(corpus))])
         directions = unit(components[:, :_COSINE_COMPONENTS] / spreads[:_COSINE_COMPONENTS] ** 0.25)
@@ -99,7 +107,7 @@ def one_hot(numbers: np.ndarray, values: np.ndarray | None = None) -> csr_array:
 def _whitened(rows: np.ndarray, weights: np.ndarray, step: int) -> np.ndarray:
     rows -= weights @ rows / weights.sum()
     sample = rows[::step] * np.sqrt(weights[::step] / weights[::step].mean())[:, None]
-    axes, spreads = principal_axes(sample, rows.shape[1])
+    axes, spreads = principal_components(sample, rows.shape[1])
     # The penalty grows as the text shrinks, since its minor axes are then mostly noise.
     penalty = 0.1 + 200 / weights.sum()
     return rows @ (axes / np.sqrt((spreads**2 + penalty) * weights.sum()))

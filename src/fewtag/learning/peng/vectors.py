@@ -15,7 +15,7 @@ import numpy as np
 from fewtag.errors import FewtagError, InputError, import_extra
 from fewtag.learning.settings import NO_ENCODER, Settings
 from fewtag.tagger.encoder import Encoder, choice
-from fewtag.tagger.encoder.inputs import principal_axes
+from fewtag.tagger.encoder.inputs import principal_components
 from fewtag.text.corpus import Corpus
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ class EncoderVectors:
         vectors = encoder.static_vectors(words)
         mean = vectors.mean(axis=0)
         vectors -= mean
-        axes = principal_axes(vectors, WIDTH)[0]
+        axes = principal_components(vectors, WIDTH)[0]
         return cls(encoder, mean, axes * _scale(vectors @ axes))
 
     @property
@@ -125,7 +125,7 @@ def read_vectors(source: Path, vocabulary: Collection[str]) -> TableVectors:
     own = [word in wanted for word in rows]
     if table.shape[1] > WIDTH:
         table -= table[own].mean(axis=0)
-        table = table @ principal_axes(table[own], WIDTH)[0]
+        table = table @ principal_components(table[own], WIDTH)[0]
     return TableVectors(list(rows), (table * _scale(table[own])).astype(np.float16))
 
 

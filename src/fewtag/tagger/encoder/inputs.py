@@ -66,7 +66,7 @@ def folded_words(corpus: Corpus) -> tuple[list[str], np.ndarray]:
     return list(index), of_word[corpus.word_ids]
 
 
-def principal_axes(sample: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+def principal_components(sample: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The leading axes of centred rows, as columns, and the spread along each."""
     variances, axes = np.linalg.eigh((sample.T @ sample / len(sample)).astype(np.float64))
     axes = axes[:, ::-1][:, :count]
@@ -98,7 +98,7 @@ class Inputs:
     def fit(cls, corpus: Corpus, vectors: np.ndarray) -> Inputs:
         sample = vectors[:: max(1, len(vectors) // _FITTING_TOKENS)].astype(np.float32)
         mean, scale = sample.mean(axis=0), 1 / np.maximum(sample.std(axis=0), 0.02)
-        axes, spreads = principal_axes((sample - mean) * scale, SIDE_WIDTH)
+        axes, spreads = principal_components((sample - mean) * scale, SIDE_WIDTH)
         inputs = cls(mean, scale, axes / spreads, [], np.zeros((0, axes.shape[1]), np.int8))
         words, groups = folded_words(corpus)
         repeated = np.flatnonzero(np.bincount(groups, minlength=len(words)) > 1)

@@ -1,4 +1,4 @@
-"""A push toward the matches of trusted terms, so that listed names are found even if training never met them."""
+"""A bias toward the matches of trusted terms, so that listed names are found even if training never met them."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ class TermScorer:
 
     lexicon: Lexicon
     tagset: TagSet
-    pushes: np.ndarray
+    biases: np.ndarray
     """For each label, what a match adds to the score of its tags."""
     proper: np.ndarray
     """For each label, whether a match needs a capital letter, unless the list spells it without."""
@@ -32,13 +32,13 @@ class TermScorer:
         named = spans[fitting & ~matches.ambiguous & (spans.labels >= 0)]
         emissions, tokens = np.zeros((len(corpus), len(self.tagset)), np.float32), named.tokens()
         tags = self.tagset.tags(named, len(corpus))[tokens]
-        emissions[tokens, tags] = self.pushes[(tags - 1) // 2]
+        emissions[tokens, tags] = self.biases[(tags - 1) // 2]
         emissions[spans[spans.labels < 0].tokens(), OUTSIDE] = _VETO
         return emissions
 
     def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         config = {"terms": self.lexicon.to_json(), "labels": list(self.tagset.labels)}
-        return config, {"pushes": self.pushes, "proper": self.proper}
+        return config, {"pushes": self.biases, "proper": self.proper}
 
     @classmethod
     def from_state(cls, config: dict[str, Any], tensors: dict[str, np.ndarray]) -> TermScorer:
