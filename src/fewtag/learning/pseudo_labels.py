@@ -89,9 +89,10 @@ def _labelled(dataset: Dataset, answers: Evidence) -> State:
     covered[tokens], biases = True, np.zeros(len(tagset.labels), np.float32)
     if len(examples.labels):
         with progress.task("Finding names like the examples"):
-            held_out, final = passes.Labelling(space, examples).run(passes.networks(passes.WEIGHTS_FILE))
+            labelling = passes.Labelling(space, examples)
+            held_out, final = labelling.run(passes.networks(passes.WEIGHTS_FILE))
             emissions[np.ix_(tokens, tags_of(examples.labels))] = final.emissions
-            biases[examples.labels] = _biases(examples)
+            biases[examples.labels] = _biases(labelling.examples)
             recovered = {} if answers.known.any() else _recovered(examples, held_out, tagset)
     emissions[dataset.clues.excluded & ~answers.known, 1:] = _RULED_OUT
     return {"recovered": recovered}, {"emissions": emissions, "covered": covered, "biases": biases}

@@ -7,6 +7,7 @@ what the first found, and where the first was wrong about them.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -25,10 +26,13 @@ from fewtag.learning.labeller.likeness import clue_flags, likeness
 from fewtag.learning.labeller.network import scores
 from fewtag.learning.labeller.residuals import residuals
 from fewtag.learning.labeller.space import Space
+from fewtag.text.bio import OUTSIDE
 
 Weights = Mapping[str, np.ndarray]
 WEIGHTS_FILE = Path(__file__).with_name("weights.safetensors")
 _CELLS_AT_ONCE = 4000
+_LEAST_PROGRAM_RECALL = 0.4
+"""The programs in the episodes find about this much or more. One that finds less, as `match` does, counts as a list."""
 _CANDIDATE_BIAS = 2.5
 _CLUE_BONUS = 3
 """What being an example adds to a tag's score when the first pass's entities are grown."""
@@ -83,4 +87,14 @@ class Labelling:
     def run(self, passes: Sequence[Weights]) -> tuple[Lattice, Lattice]:
         """Return both passes' lattices. The answers do not restrict them."""
         first = self.lattice(passes[0], self.first_features)
+        if self.examples.clues.read.any() and self._program_recall(first) < _LEAST_PROGRAM_RECALL:
+            unread = replace(self.examples.clues, read=np.zeros(len(self.space.corpus), bool))
+            self.examples = replace(self.examples, clues=unread)
+            self._answers[1] = Answers(self.space, self.examples, self.examples.programs_answers)
         return first, self.lattice(passes[1], self.features_after(first))
+
+    def _program_recall(self, first: Lattice) -> float:
+        """Return the share of the first pass's entity tokens that a program marked, where it read."""
+        read, inside = self.examples.clues.read, 1 - first.marginals()[:, OUTSIDE]
+        marked = self.examples.programs_answers.tags() != OUTSIDE
+        return float(inside[read & marked].sum() / (inside[read].sum() + 1e-6))

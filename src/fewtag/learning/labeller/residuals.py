@@ -30,8 +30,8 @@ def residuals(space: Space, examples: Examples, probabilities: np.ndarray) -> Fe
     tokens = []
     for name in ("word", "word before", "shapes", "landmark"):
         members = space.groups[name]
-        sums, totals = sum(edge.sums(members) for edge in signed), sum(edge.sums(members) for edge, _ in errors)
-        totals = np.maximum(totals, 0)
+        sums = np.sum([edge.sums(members) for edge in signed], axis=0)
+        totals = np.maximum(np.sum([edge.sums(members) for edge, _ in errors], axis=0), 0)
         cells.append(4 * sums / (totals + 1))
         tokens.append(4 * sums.sum(axis=0) / (totals.sum(axis=0) + 1))
 
