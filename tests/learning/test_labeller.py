@@ -11,6 +11,7 @@ from fewtag.learning.dataset import Dataset
 from fewtag.learning.labeller import passes
 from fewtag.learning.labeller.answers import Answers
 from fewtag.learning.labeller.candidates import candidates
+from fewtag.learning.labeller.completion import completed
 from fewtag.learning.labeller.examples import Examples
 from fewtag.learning.labeller.features import Features, margins
 from fewtag.learning.labeller.likeness import elkan_noto
@@ -105,7 +106,7 @@ def test_a_list_of_frequent_names_leans_further_toward_entities_than_one_of_rare
         [Record("Mira left Tarnwick. " + "Mira came. " * 9)], [Term("Mira", "PER"), Term("Tarnwick", "LOC")]
     )
     place, no_example, person = PseudoLabels.of(dataset, judgements(dataset.corpus, TAGSET)).biases
-    assert person > place > no_example == 0
+    assert person > place == no_example == 0
 
 
 @pytest.fixture(scope="module")
@@ -154,6 +155,22 @@ def test_a_pseudo_label_allows_every_likely_tag_and_yields_to_an_answer():
     targets = labels.beside(Evidence.from_tags(np.zeros(4, int), np.arange(4) == 3, 3), 100, seed=0)
     assert targets.allowed[[0, 1, 3], :2].tolist() == [[False, True], [True, True], [True, False]]
     assert targets.weights[0] < targets.weights[3] == 1
+
+
+def test_a_likely_entity_may_not_be_learnt_as_none():
+    labels = PseudoLabels(TagSet(("PER",)), one_token_sentences([0.5]), np.ones(1, bool), {})
+    nothing = Evidence(np.ones((1, 3), bool), np.zeros(1, np.float32))
+    assert labels.beside(nothing, 100, seed=0).allowed.tolist() == [[False, True, False]]
+
+
+def test_first_names_take_in_their_surnames_and_whole_names_stay_as_they_are():
+    names = [(f"Ka{a}{b}", f"Lo{a}{b}") for a in "abcdefgh" for b in "abcdefgh"]
+    records = [Record(f"we met {first} {last} there") for first, last in names]
+    for terms in ([first for first, _ in names], list(map(" ".join, names))):
+        dataset, _ = prepared(records, [Term(term, "PER") for term in terms])
+        dataset.space.directions = np.eye(2, dtype=np.float32)[dataset.corpus.capitalised().astype(int)]
+        spans = completed(dataset.space, dataset.clues).spans
+        assert (spans.stops - spans.firsts).tolist() == [2] * len(names)
 
 
 def test_a_timid_tagger_is_made_to_give_the_entities_that_the_labeller_is_sure_of():

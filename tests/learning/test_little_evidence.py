@@ -48,3 +48,9 @@ def test_a_label_with_only_an_expression_is_a_rule(encoder, news, terms, found):
 def test_one_term_is_found_in_new_text(encoder, news, found):
     tagger = fewtag.train(news, terms={"PER": ["Osric Pell"]}, encoder=encoder)
     assert found(tagger, "The prize went to Osric Pell last year.") == [("Osric Pell", "PER")]
+
+
+def test_fast_learns_nothing_from_a_teacher_that_only_looks_terms_up(small_encoder, found):
+    records = [Record(name) for name in ("Anna", "Boris", "Mira", "Oskel", "Aude", "Ines")]
+    tagger = fewtag.train(records, terms=[Term("Anna", "PER")], encoder=small_encoder, fast=True)
+    assert found(tagger, "Anna said that it rained.") == [("Anna", "PER")]

@@ -19,11 +19,6 @@ def biased(lattice: Lattice, biases: np.ndarray | float) -> Lattice:
     return Lattice(lattice.emissions, lattice.bounds, Transitions.unstacked(scores))
 
 
-def bias_share(judged: np.ndarray) -> float:
-    """Return how much of the default biases is left once these tokens are judged, or read by a program."""
-    return defaults.BIAS_HALVED_AT / (defaults.BIAS_HALVED_AT + int(judged.sum()))
-
-
 def for_best_f1(lattice: Lattice, truth: Lattice, counted: np.ndarray, share: float = 1.0) -> Lattice:
     """The lattice under the biases that give its spans among the `counted` tokens the highest expected F1.
 

@@ -34,11 +34,9 @@ FEWEST_OUTSIDE = 30
 """With fewer tokens that are no entity there is nothing to tell names from, and the tagger only looks terms up."""
 MOST_CELLS = 2_000_000
 """The labeller's time and memory go with tokens times labels. Past this, it reads a sample."""
-LABELLER_BIAS = 0.5
-"""Added to the log odds of every entity in the pseudo-labels, since F1 is highest at a threshold under even odds."""
-BIAS_BY_FREQUENCY, MOST_BIAS = 0.8, 3.0
-"""More is added for each unit of the mean log count of a label's names. Frequent names are the plainest of their kind,
-and from them the labeller misses more than it invents."""
+MOST_BIAS = 3.0
+"""The mean log count of a label's names, up to this, is added to the log odds of its entities in the pseudo-labels.
+Frequent names are the plainest of their kind, and from them the labeller misses more than it invents."""
 BIAS_HALVED_AT = 300
 """Answers show the labeller how common entities are, so the biases fade with the tokens that were judged or read."""
 USUAL_BIAS = 0.75

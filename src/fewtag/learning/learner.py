@@ -15,7 +15,7 @@ from fewtag.crf import Lattice, Transitions
 from fewtag.errors import FewtagError
 from fewtag.kernels import one_blas_thread
 from fewtag.learning import defaults, summary
-from fewtag.learning.calibration import bias_share, for_best_f1, platt_scaling
+from fewtag.learning.calibration import for_best_f1, platt_scaling
 from fewtag.learning.dataset import Dataset
 from fewtag.learning.fitting import Fitter
 from fewtag.learning.pseudo_labels import PseudoLabels
@@ -106,7 +106,7 @@ class Learner:
         # A text that has hardly anything but names would teach that every word is one.
         lookup_only = (
             pseudo_labels is not None
-            and not (judged.any() or dataset.clues.read.any())
+            and not pseudo_labels.judged
             and (pseudo_labels.tags == OUTSIDE).sum() < defaults.FEWEST_OUTSIDE
         )
         if (pseudo_labels is not None or judged.any()) and not lookup_only:
@@ -123,9 +123,7 @@ class Learner:
         fit = Fit(tagger, dataset.corpus, lambda: sum(map(fitter.emissions, scorers), np.zeros(shape, np.float32)))
         if pseudo_labels is not None and not (quick or lookup_only):
             counted = pseudo_labels.covered & ~judged
-            fit.lattice = for_best_f1(
-                fit.lattice, pseudo_labels.leaning(0.5), counted, bias_share(judged | dataset.clues.read)
-            )
+            fit.lattice = for_best_f1(fit.lattice, pseudo_labels.leaning(0.5), counted, pseudo_labels.bias_share)
             tagger.transitions = fit.lattice.transitions
             tagger.calibration = platt_scaling(fit.lattice, pseudo_labels.leaning(), counted, calibration)
         tagger.card |= summary.card(dataset, evidence, fit, None if quick else pseudo_labels)

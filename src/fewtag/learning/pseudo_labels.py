@@ -11,7 +11,7 @@ import numpy as np
 from fewtag import progress
 from fewtag.crf import Lattice, Transitions
 from fewtag.learning import defaults
-from fewtag.learning.calibration import bias_share, biased
+from fewtag.learning.calibration import biased
 from fewtag.learning.dataset import Dataset
 from fewtag.tagger.scorers import State
 from fewtag.text.bio import OUTSIDE, Evidence, TagSet
@@ -31,8 +31,14 @@ class PseudoLabels:
     """The tokens that the labeller read."""
     recovered: dict[str, list[int]]
     """For each label, how many of its strings the labeller finds when they are held out, and how many there are."""
-    biases: np.ndarray | float = defaults.LABELLER_BIAS
-    """For each label, what is added to the log odds of its entities in the pseudo-labels."""
+    biases: np.ndarray | float = 0.0
+    """For each label, what is added to the log odds of its entities before any answer."""
+    judged: int = 0
+    """The number of tokens that a person judged, or that a program read which finds most names."""
+
+    @property
+    def bias_share(self) -> float:
+        return defaults.BIAS_HALVED_AT / (defaults.BIAS_HALVED_AT + self.judged)
 
     @classmethod
     def of(cls, dataset: Dataset, answers: Evidence) -> PseudoLabels:
@@ -43,11 +49,13 @@ class PseudoLabels:
         )
         flat = Transitions.flat(*dataset.tagset.legal())
         lattice = Lattice(tensors["emissions"], dataset.corpus.sentence_bounds, flat).restricted(answers.allowed)
-        return cls(dataset.tagset, lattice, tensors["covered"], config["recovered"], tensors["biases"])
+        return cls(
+            dataset.tagset, lattice, tensors["covered"], config["recovered"], tensors["biases"], config["judged"]
+        )
 
     def leaning(self, share: float = 1.0) -> Lattice:
         """Return the lattice under this share of the biases."""
-        return biased(self.lattice, share * self.biases)
+        return biased(self.lattice, share * self.bias_share * self.biases)
 
     @cached_property
     def tags(self) -> np.ndarray:
@@ -78,31 +86,34 @@ class PseudoLabels:
 
 def _labelled(dataset: Dataset, answers: Evidence) -> State:
     from fewtag.learning.labeller import passes
+    from fewtag.learning.labeller.completion import completed
     from fewtag.learning.labeller.examples import Examples, tags_of
 
     corpus, tagset = dataset.corpus, dataset.tagset
     part, tokens = _within_budget(dataset, answers)
     space = part.space
-    examples = Examples.of(part.corpus, space.words, tagset, part.clues, answers[tokens])
+    examples = Examples.of(part.corpus, space.words, tagset, completed(space, part.clues), answers[tokens])
     emissions = np.full((len(corpus), len(tagset)), _RULED_OUT, np.float32)
     emissions[:, OUTSIDE], covered, recovered = 0, np.zeros(len(corpus), bool), {}
-    covered[tokens], biases = True, np.zeros(len(tagset.labels), np.float32)
+    covered[tokens], biases, judged = True, np.zeros(len(tagset.labels), np.float32), answers.known
     if len(examples.labels):
         with progress.task("Finding names like the examples"):
             labelling = passes.Labelling(space, examples)
             held_out, final = labelling.run(passes.networks(passes.WEIGHTS_FILE))
             emissions[np.ix_(tokens, tags_of(examples.labels))] = final.emissions
-            biases[examples.labels] = _biases(labelling.examples)
+            biases[examples.labels], judged = _biases(examples), examples.answers.known | labelling.examples.clues.read
             recovered = {} if answers.known.any() else _recovered(examples, held_out, tagset)
     emissions[dataset.clues.excluded & ~answers.known, 1:] = _RULED_OUT
-    return {"recovered": recovered}, {"emissions": emissions, "covered": covered, "biases": biases}
+    return {"recovered": recovered, "judged": int(judged.sum())}, {
+        "emissions": emissions,
+        "covered": covered,
+        "biases": biases,
+    }
 
 
 def _biases(examples: Examples) -> np.ndarray:
     mentions, labels = np.bincount(examples.strings), examples.string_labels
-    frequency = np.bincount(labels, np.log(mentions)) / (np.bincount(labels) + 2)
-    biases = np.minimum(defaults.LABELLER_BIAS + defaults.BIAS_BY_FREQUENCY * frequency, defaults.MOST_BIAS)
-    return biases * bias_share(examples.answers.known | examples.clues.read)
+    return np.minimum(np.bincount(labels, np.log(mentions)) / (np.bincount(labels) + 2), defaults.MOST_BIAS)
 
 
 def _within_budget(dataset: Dataset, answers: Evidence) -> tuple[Dataset, np.ndarray]:

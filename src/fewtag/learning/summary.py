@@ -80,7 +80,8 @@ def describe(card: dict[str, Any]) -> str:
         }
         evidence = "; ".join(text.format(**used) for text, count in sources.items() if count) or "rules alone"
         lines.append(f"Learnt {', '.join(card['labels'])} from {used['tokens']:,} tokens: {evidence}.")
-    lines.append(f"Encoder: {card['encoder']['name'] if card.get('encoder') else 'none'}.")
+    if not card.get("vectors"):
+        lines.append(f"Encoder: {card['encoder']['name'] if card.get('encoder') else 'none'}.")
     if vectors := card.get("vectors"):
         lines.append(f"Word vectors: {vectors}.")
     if priors := card.get("priors"):

@@ -44,7 +44,8 @@ def train_tagger(
     learner.check(evidence)
     fit = learner.fit(evidence)
     fit.tagger.card["evidence"]["input_tokens"] = len(corpus)
-    if not settings.fast or (embeddings := learner.embeddings()) is None:
+    is_lookup = all(scorer.kind == "terms" for scorer in fit.tagger.scorers)
+    if not settings.fast or is_lookup or (embeddings := learner.embeddings()) is None:
         return fit.tagger
     from fewtag.learning.distil import distil
 
