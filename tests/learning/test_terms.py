@@ -1,6 +1,7 @@
 """Learning from a list and raw text."""
 
 import logging
+import re
 import shutil
 
 import numpy as np
@@ -11,7 +12,7 @@ from fewtag import Record
 from fewtag.api.example import EXAMPLE_FOLDER
 from fewtag.learning.sampling import sample
 from fewtag.lexicon import Lexicon, Term
-from fewtag.text.tokenize import tokenize
+from fewtag.text.tokenize import count_words, tokenize
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 LABELS = ("LOC", "ORG", "PER")
@@ -75,8 +76,9 @@ def test_a_large_corpus_is_sampled_and_says_so(news, labelled, terms, caplog):
     with caplog.at_level(logging.INFO, "fewtag"):
         used = fewtag.train([*news, *labelled[-3:]], terms=terms, encoder="none", sample_words=1000).card["evidence"]
     assert used["judged_tokens"] == len(tokenize(labelled[-3:]))
-    assert 800 < used["tokens"] - used["judged_tokens"] <= 1000
-    assert f"a sample of {used['tokens']:,} of the {used['input_tokens']:,} words" in caplog.text
+    labelled_words, words = (sum(count_words(record.text) for record in part) for part in (labelled[-3:], news))
+    [sampled] = re.findall(f"a sample of ([0-9,]+) of the {words + labelled_words:,} words", caplog.text)
+    assert 800 < int(sampled.replace(",", "")) - labelled_words <= 1000 < used["tokens"] - used["judged_tokens"]
 
 
 def test_the_sample_follows_the_seed_and_holds_a_rare_term(news):

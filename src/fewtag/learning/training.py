@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from fewtag.errors import FewtagError
 from fewtag.kernels import one_blas_thread
 from fewtag.learning.learner import Learner
-from fewtag.learning.settings import PAPER_METHODS, Settings
+from fewtag.learning.sampling import sample_words
+from fewtag.learning.settings import NO_ENCODER, PAPER_METHODS, Settings
 from fewtag.tagger import Tagger
 from fewtag.text.bio import Evidence, TagSet, judgements, labels_in
 from fewtag.text.corpus import Corpus
@@ -29,7 +30,7 @@ MOST_LABELS = 100
 def train_tagger(
     records: Sequence[Record], lexicon: Lexicon | None, settings: Settings, labels: Sequence[str] = ()
 ) -> Tagger:
-    """`labels` come first in the tagger; any others in the records or the terms follow."""
+    """Learn a tagger, in which `labels` come before any others of the records or the terms."""
     if settings.noisy:
         records = [_as_a_program_gave_it(record) for record in records]
     corpus = tokenize(records)
@@ -39,11 +40,12 @@ def train_tagger(
         return _by_the_paper(corpus, lexicon, settings)
 
     tagset = tagset_of(records, lexicon, labels)
-    sampled, evidence = _sampled(corpus, judgements(corpus, tagset), lexicon, settings)
-    learner = Learner(sampled, tagset.labels, lexicon, settings)
+    if lexicon and not any(record.spans for record in records) and _has_only_rules(lexicon):
+        settings = replace(settings, encoder=NO_ENCODER)  # No name is learnt, so no encoder need be downloaded.
+    corpus = sample_words(corpus, judgements(corpus, tagset).known, lexicon, settings.sample_words, settings.seed)
+    learner, evidence = Learner(corpus, tagset.labels, lexicon, settings), judgements(corpus, tagset)
     learner.check(evidence)
     fit = learner.fit(evidence)
-    fit.tagger.card["evidence"]["input_tokens"] = len(corpus)
     is_lookup = all(scorer.kind == "terms" for scorer in fit.tagger.scorers)
     if not settings.fast or is_lookup or (embeddings := learner.embeddings()) is None:
         return fit.tagger
@@ -64,6 +66,18 @@ def tagset_of(records: Sequence[Record], lexicon: Lexicon | None, labels: Sequen
     return TagSet(names)
 
 
+def warn_of_weak_evidence(learner: Learner, evidence: Evidence) -> None:
+    """Warn of what `train` would refuse, where answers are still to come."""
+    try:
+        learner.check(evidence)
+    except FewtagError as error:
+        logger.warning("%s", error)
+
+
+def _has_only_rules(lexicon: Lexicon) -> bool:
+    return all(term.regex or term.label not in lexicon.labels for term in lexicon.terms)
+
+
 def _as_a_program_gave_it(record: Record) -> Record:
     spans = record.spans and [replace(span, origin="model") for span in record.spans]
     return replace(record, spans=spans, origin="model")
@@ -78,22 +92,3 @@ def _by_the_paper(corpus: Corpus, lexicon: Lexicon | None, settings: Settings) -
         corpus = tokenize([record.unlabelled() for record in corpus.records])
         logger.info("--method %s learns from the terms alone, and leaves the input's labels unread.", settings.method)
     return train_paper(lexicon.mend(corpus), lexicon, settings)
-
-
-def _sampled(
-    corpus: Corpus, evidence: Evidence, lexicon: Lexicon | None, settings: Settings
-) -> tuple[Corpus, Evidence]:
-    if (~evidence.known).sum() <= settings.sample_words:
-        return corpus, evidence
-    from fewtag.learning.sampling import sample
-
-    sentences = sample(corpus, evidence.known, lexicon, settings.sample_words, settings.seed)
-    tokens = corpus.tokens_of(sentences)
-    if not len(tokens):
-        raise FewtagError(f"--sample-words {settings.sample_words} is too few to hold one passage. Raise it.")
-    if len(tokens) < len(corpus):
-        logger.info(
-            f"Learning from a sample of {len(tokens):,} of the {len(corpus):,} words, with all labelled text and good "
-            "cover of the terms. --sample-words sets its size."
-        )
-    return corpus.take(sentences).compacted(), evidence[tokens]

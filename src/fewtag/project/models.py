@@ -80,9 +80,13 @@ class Models:
     @contextmanager
     def learning(self, draft: bool = False) -> Iterator[Round]:
         """Yield a `round`. If text is removed meanwhile, what the round has kept of it is deleted afterwards."""
-        store, this = self._store, self.round(draft)
+        from fewtag.learning.training import warn_of_weak_evidence
+
+        store, before, this = self._store, self._material, self.round(draft)
         pieces = [*this.material.pool.pieces, *store.documents.pieces(store.sample.passages())]
         try:
+            if this.material.lexicon and this.material is not before and not draft:
+                warn_of_weak_evidence(this.material.learner, this.evidence)
             yield this
         finally:
             if this.removals != store.get("removals"):
@@ -93,7 +97,8 @@ class Models:
 
     def round(self, draft: bool = False) -> Round:
         """Take a snapshot to learn from. What is costly to prepare is kept from the last one, if it still holds."""
-        from fewtag.project.session import Material, Pool, Round, window_of
+        from fewtag.project.session import Material, Pool, Round
+        from fewtag.project.window import Window
 
         store, folder = self._store, self._store.path.parent
         with store.reading():
@@ -102,25 +107,29 @@ class Models:
                 raise FewtagError(f"The project has no labels. Give some with: fewtag add {folder} --labels A,B")
             if draft:
                 settings = replace(settings, encoder=NO_ENCODER, sample_words=min(settings.sample_words, _DRAFT_WORDS))
-            window, judged = window_of(store, settings.sample_words), store.log.in_training()
+            material, version, judged = self._material, store.get("material"), store.log.in_training()
+            if material and (material.version, material.settings) != (version, settings):
+                material = None
+            lexicon = material.lexicon if material else self._terms.lexicon()
+            window = Window.of(store, settings.sample_words, lexicon, material.window if material else None)
             usable = {answer for answer, _ in judged}
             entries = [entry for entry in store.log.entries() if entry.id in usable]
             read = [entry for entry in store.log.of_language_models() if entry.id in usable]
             skips = {entry.id for entry in entries if entry.skipped}
-            outside = {(answer, passage) for answer, passage in judged if passage not in window and answer not in skips}
-            version, extent = store.get("material"), (draft, window, outside)
-            if (material := self._material) is None or (material.version, material.extent) != (version, extent):
-                passages = sorted(window | {passage for _, passage in outside})
+            inside = window.passages
+            outside = {(answer, passage) for answer, passage in judged if passage not in inside and answer not in skips}
+            if material is None or (material.window.passages, material.outside) != (inside, outside):
+                passages = sorted(inside | {passage for _, passage in outside})
                 pool = Pool(
                     list(store.documents.pieces(passages)),
-                    [passage in window for passage in passages],
+                    [passage in inside for passage in passages],
                     ((e.document, *each) for e in entries + read if not e.skipped for each in e.judgement.ranges),
                 )
                 if not len(pool.corpus):
                     raise FewtagError(f"The project has no text. Add some with: fewtag add {folder} INPUT...")
                 workspace = self._derived.workspace(draft)
-                material = Material(version, extent, pool, labels, self._terms.lexicon(), settings, workspace)
-            self._material = material
+                material = Material(version, window, outside, pool, labels, lexicon, settings, workspace)
+            self._material, material.window = material, window
             return Round(material, store.get("revision"), store.get("removals"), entries, read, self._tally.words())
 
     def _publish(self, this: Round, draft: bool) -> None:

@@ -13,34 +13,17 @@ from fewtag.crf import Lattice
 from fewtag.learning.learner import Fit, Learner
 from fewtag.learning.settings import Settings
 from fewtag.lexicon import Lexicon
-from fewtag.project.store import Store, log
+from fewtag.project.store import log
 from fewtag.project.store.queue import Proposal, Question
+from fewtag.project.window import Window
 from fewtag.text.bio import Evidence
-from fewtag.text.corpus import Corpus, bounds_of, ranges
+from fewtag.text.corpus import Corpus, ranges
 from fewtag.text.judgement import Judgement, keys_of, overlapping
 from fewtag.text.pieces import Place
 from fewtag.text.records import Span
 from fewtag.text.tokenize import count_words
 
 _LEAST_DOUBT = 0.05
-# Each time that people have dealt with this share of the pool, that share of it is replaced by new text.
-_WORK_FOR_A_MOVE = 0.02
-_SHARE_MOVED = 0.25
-
-
-def window_of(store: Store, words: int) -> set[int]:
-    """Choose the passages to ask about: all of them, or about `words` words' worth from a seeded order."""
-    available = store.documents.training_sizes()
-    if sum(available.values()) <= words:
-        return set(available)
-    for passage in store.documents.imported_whole():
-        available.pop(passage, None)
-    passages, sizes = np.array(list(available.items()), np.int64).reshape(-1, 2).T
-    firsts = bounds_of(sizes)
-    moved = int(store.log.effort(active.cost("")) // (_WORK_FOR_A_MOVE * words) * _SHARE_MOVED * words)
-    distances = (firsts[:-1] - moved) % max(firsts[-1], 1)
-    nearest = distances.min(initial=firsts[-1])
-    return set(passages[(distances + sizes <= nearest + words) | (distances == nearest)].tolist())
 
 
 @dataclass
@@ -48,8 +31,9 @@ class Material:
     """This is costly to prepare, and stays the same from one answer to the next."""
 
     version: int
-    extent: object
-    """This differs if other text belongs in the pool."""
+    window: Window
+    outside: set[tuple[int, int]]
+    """These are the answers beyond the window, each with a passage that it reaches into."""
     pool: Pool
     labels: list[str]
     lexicon: Lexicon | None

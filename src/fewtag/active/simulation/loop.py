@@ -12,16 +12,15 @@ from fewtag.active.pool import Pool
 from fewtag.active.simulation.curves import Point, Run
 from fewtag.errors import FewtagError
 from fewtag.learning.learner import Learner
-from fewtag.learning.sampling import sample
+from fewtag.learning.sampling import sample_words
 from fewtag.learning.settings import Settings
-from fewtag.learning.training import tagset_of
+from fewtag.learning.training import tagset_of, warn_of_weak_evidence
 from fewtag.lexicon import Lexicon
 from fewtag.text.bio import Evidence
 from fewtag.text.judgement import Judgement, overlapping
 from fewtag.text.metrics import score_records, token_accuracy
 from fewtag.text.pieces import Piece, Place, passage_digest
 from fewtag.text.records import Record
-from fewtag.text.tokenize import count_words
 
 logger = logging.getLogger(__name__)
 
@@ -67,11 +66,13 @@ class Simulation:
         self, records: Sequence[Record], test: Sequence[Record], lexicon: Lexicon | None, settings: Settings
     ) -> None:
         self._seed, self._oracle, self._test = settings.seed, Oracle(records), test
-        self._pool, self._is_sample = _pool_of(records, settings)
+        self._pool, self._is_sample = _pool_of(records, lexicon, settings)
         self._unanswerable = ~self._pool.covering(self._oracle.knows())
         if self._unanswerable.all():
             raise FewtagError("The text to ask about has no labels by a person. Give text with gold labels.")
         self._learner = Learner(self._pool.corpus, tagset_of(records, lexicon).labels, lexicon, settings)
+        if lexicon:
+            warn_of_weak_evidence(self._learner, self._evidence({}))
 
     def run(self, strategy: str, totals: Sequence[int], nbest: int = 10, scored: Container[int] | None = None) -> Run:
         """Ask a round up to each of the rising `totals` of words. Only those in `scored` are scored, or else all."""
@@ -124,17 +125,15 @@ class Simulation:
         return Point(words, questions, scores.precision, scores.recall, scores.f1, accuracy)
 
 
-def _pool_of(records: Sequence[Record], settings: Settings) -> tuple[Pool, bool]:
-    """Return the text without its labels, and whether it is only a seeded sample of the records."""
+def _pool_of(records: Sequence[Record], lexicon: Lexicon | None, settings: Settings) -> tuple[Pool, bool]:
+    """Return the text that `train` would learn from without its labels, and whether that is only a sample."""
     pieces = [Piece(document, 0, record.unlabelled()) for document, record in enumerate(records)]
     whole = Pool(pieces, [True] * len(pieces), ())
-    if (words := sum(count_words(record.text) for record in records)) <= settings.sample_words:
+    nothing = np.zeros(len(whole.corpus), bool)
+    part = sample_words(whole.corpus, nothing, lexicon, settings.sample_words, settings.seed)
+    if part is whole.corpus:
         return whole, False
-    corpus = whole.corpus
-    tokens = settings.sample_words * len(corpus) // words
-    sentences = sample(corpus, np.zeros(len(corpus), bool), None, tokens, settings.seed)
-    if not len(sentences):
-        raise FewtagError(f"No passage fits in a pool of {settings.sample_words:,} words. Raise --sample-words.")
-    places = list(map(whole.place, corpus.sentence_bounds[sentences], corpus.sentence_bounds[sentences + 1]))
-    drawn = [pieces[document] for document in sorted({place[0] for place in places})]
-    return Pool(drawn, [False] * len(drawn), places), True
+    firsts, lasts = part.sentence_bounds[:-1], part.sentence_bounds[1:] - 1
+    documents = part.record_of(firsts)
+    drawn = [pieces[document] for document in np.unique(documents)]
+    return Pool(drawn, [False] * len(drawn), zip(documents, part.starts[firsts], part.ends[lasts], strict=True)), True
