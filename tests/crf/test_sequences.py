@@ -1,6 +1,4 @@
 import pickle
-import re
-from pathlib import Path
 
 import numpy as np
 import pycrfsuite
@@ -26,12 +24,13 @@ def model():
     return CRF().fit(*language(100, 0))
 
 
-def test_the_manual_runs(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs" / "sequences.md").read_text()
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
-    assert names["crf"].classes_ == ["number", "street", "town"]
+def test_a_program_for_sklearn_crfsuite_needs_only_another_constructor():
+    words, y = [["12", "Sedge", "Lane"], ["Carrow", "Lane"]], [["number", "street", "street"], ["street", "street"]]
+    X = [[{"bias": 1.0, "lower": word.lower(), "digit": word.isdigit()} for word in each] for each in words]
+    crf = CRF(c2=0.1, max_iterations=100).fit(X, y)
+    assert crf.predict(X) == y and crf.classes_ == ["number", "street"]
+    assert crf.state_features_["lower:lane", "street"] > 0 and crf.transition_features_["number", "street"] > 0
+    assert crf.predict_marginals_single(X[0]) == crf.predict_marginals(X[:1])[0]
 
 
 def test_predictions_agree_with_each_other(model):

@@ -1,6 +1,3 @@
-import re
-from pathlib import Path
-
 import pytest
 
 import fewtag
@@ -30,12 +27,3 @@ def saved(tagger, tmp_path_factory):
     folder = tmp_path_factory.mktemp("saved") / "model"
     tagger.save(folder)
     return folder
-
-
-@pytest.fixture(scope="session")
-def recipes():
-    def blocks(page, language):
-        text = (Path(__file__).parents[2] / "docs" / page).read_text(encoding="utf-8")
-        return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
-
-    return blocks

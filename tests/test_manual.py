@@ -1,15 +1,29 @@
+"""The manual's examples run, and its links lead somewhere."""
+
 import re
 import shlex
 from pathlib import Path
 
 import openpyxl
+import pytest
 from typer.testing import CliRunner
 
 import fewtag
+from fewtag import formats
 from fewtag.cli import app
 from fewtag.tagger import read_card
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parent.parent
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+
+
+def recipes(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def run_without_encoder(line):
@@ -19,7 +33,7 @@ def run_without_encoder(line):
     return result.stdout
 
 
-def test_the_readme(recipes, tmp_path, monkeypatch, capsys):
+def test_the_readme(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     first, tests = recipes("../README.md", "sh")
     for line in first.split("&&")[1:]:
@@ -31,12 +45,27 @@ def test_the_readme(recipes, tmp_path, monkeypatch, capsys):
     assert {each.strip() for each in tests.split("&&")} <= set((ROOT / ".ci/run").read_text().splitlines())
 
 
+def test_the_readme_shows_only_right_names(tmp_path):
+    labelled = formats.read(fewtag.example(tmp_path) / "news-labelled.jsonl")
+    gold = {(span.label, record.text[span.start : span.end]) for record in labelled for span in record.spans}
+    lines = re.findall(r"New (\w+): (.*), \.\.\.", (ROOT / "README.md").read_text(encoding="utf-8"))
+    assert lines and {(label, name) for label, names in lines for name in names.split(", ")} <= gold
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_a_page_and_its_heading(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.is_file(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
 def test_the_readme_lists_every_page():
     linked = set(re.findall(r"\(docs/([\w-]+\.md)\)", (ROOT / "README.md").read_text(encoding="utf-8")))
     assert linked >= {page.name for page in (ROOT / "docs").glob("*.md")}
 
 
-def test_the_tutorial(recipes, tmp_path, monkeypatch):
+def test_the_tutorial(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     in_the_table = re.findall(r"\| `(fewtag .*)` \|", (ROOT / "docs/tutorial.md").read_text(encoding="utf-8"))
     for line in "".join(recipes("tutorial.md", "sh")).splitlines() + in_the_table:
@@ -51,7 +80,7 @@ def test_the_tutorial(recipes, tmp_path, monkeypatch):
     assert len({row[header.index("id")] for row in mentions}) == 42
 
 
-def test_the_python_page(recipes, tmp_path, monkeypatch, capsys):
+def test_the_python_page(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}
     for block in recipes("python.md", "python"):
@@ -59,11 +88,14 @@ def test_the_python_page(recipes, tmp_path, monkeypatch, capsys):
     assert "Amara Quessette PER 0 15" in capsys.readouterr().out
     assert names["mentions"]["entity"].to_dict() == {10: "Tarnwick", 30: "Amara Quessette"}
     assert names["scores"].f1 > 50
-    assert names["shares"][1][0].entities[0].label == "PER"
+    assert any(record.spans for record in names["matches"]) and "Port Ansel" in names["new"]
+    assert names["project"].words_judged() > 0
+    assert names["crf"].predict([names["address"]]) == [["number", "street", "street", "town"]]
+    assert names["known"] == names["y"]
     assert [entity.text for entity in names["doc"].ents] == ["Amara Quessette", "Tarnwick"]
 
 
-def test_the_models_page(recipes, tmp_path, monkeypatch):
+def test_the_models_page(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for line in recipes("models.md", "sh")[0].splitlines():
         assert CliRunner().invoke(app, shlex.split(line)[1:], catch_exceptions=False).exit_code == 0
