@@ -134,6 +134,17 @@ def test_it_is_scored_on_the_test_sample_when_asked_and_paid_once(news, server, 
     assert (len(server.requests), read_by_model(news)) == (paid, [])
 
 
+def test_the_score_says_how_much_a_language_model_labelled(news, server, play):
+    news.sample.grow(4)
+    news.imports.answers(play(news.questions.test(10_000)))
+    read = f"{run(news, server, 100).words} words labelled by a language model"
+    assert f"Model after {read}: F1" in str(fewtag.status(news, score=True)[1])
+    news.imports.answers(play(news.questions.ranges(20)))
+    status, evaluation = fewtag.status(news, score=True)
+    assert f"Model after {read} and {status.words_judged} judged by people: F1" in str(evaluation)
+    assert f"The model before, after {read}: F1" in str(evaluation)
+
+
 def test_a_run_that_stops_keeps_its_answers_and_goes_on_as_one_action(news, server):
     server.fault = lambda number, body: (429, {}) if number in (2, 3) or number > 12 else None
     with pytest.raises(FewtagError, match=r"429.*in 10 requests.*Run it again"):

@@ -67,6 +67,7 @@ def test_the_score_is_the_models_and_the_curve_starts_from_the_terms(news, play)
     result, truth = news.sample.evaluation(), news.sample.records()
     assert (result.labelled, news.questions.test(10)) == (10, [])
     assert result.model.f1 == metrics.score_records(truth, news.tagger().tag_records(truth)).f1
+    assert news.tagger().card["scores"]["f1"] == pytest.approx(result.model.f1, abs=0.01)
     assert result.model.low < result.model.f1 < result.model.high
     assert result.terms.f1 < result.model.f1
     assert result.curve[0].words == 0 and len(result.curve) >= 5
@@ -149,6 +150,36 @@ def test_a_programs_bare_spans_label_no_test_document(news, gold, tmp_path, prog
     assert news.sample.evaluation().labelled == 12
 
 
+def test_test_questions_filled_in_by_any_model_trained_from_the_project_label_nothing(news, play):
+    news.sample.grow(12)
+    earlier = fewtag.train(news)
+    news.imports.answers(play(news.questions.ranges(600, "random")))
+    for tagger in (fewtag.train(news), earlier):
+        questions = news.questions.test(100_000)
+        for question in questions:
+            question.spans = [Span(span.start, span.end, span.label) for span in tagger.tag(question.text).spans]
+        assert news.imports.answers(questions).not_blind > 0
+        assert news.sample.evaluation().labelled == 0
+
+
+def test_a_person_may_agree_with_a_complete_list(make):
+    project = make([f"We drove to Tarnwick on day {day}." for day in range(40)], terms={"LOC": ["Tarnwick"]})
+    project.sample.grow(20)
+    project.tagger()
+    project.imports.answers([replace(each, spans=[Span(12, 20, "LOC")]) for each in project.questions.test(1000)])
+    result = project.sample.evaluation()
+    assert result.labelled == 20 and "exactly what term matching finds" in str(result)
+
+
+def test_the_score_says_how_many_documents_were_labelled_in_a_file(news, play):
+    news.sample.grow(4)
+    first, *others = play(news.questions.test(100_000))
+    news.answers.add(first.meta[IDENTITY], first.review, first.spans, key="from the page", blind=True)
+    assert (news.sample.evaluation().labelled, news.sample.evaluation().notes) == (1, [])
+    news.imports.answers(others)
+    assert "3 of the 4 scored documents came in a file" in str(news.sample.evaluation())
+
+
 def test_answers_to_suggestions_do_not_turn_blind_by_being_exported(news, play):
     news.imports.answers(play(news.questions.ranges(100_000, "random")))
     exported = list(news.exports.training_records())
@@ -206,7 +237,7 @@ def test_status_shows_thresholds_the_model_before_and_text_that_is_not_covered(n
     news.sample.grow(10)
     news.imports.answers(play(news.questions.test(100_000)))
     first = fewtag.status(news, score=True)[1]
-    assert (first.previous, first.notes) == (None, [])
+    assert first.previous is None and len(first.notes) == 1
     news.imports.answers(play(news.questions.ranges(600, "random")))
     result = fewtag.status(news, score=True)[1]
     assert result.previous.figures == first.model
@@ -222,7 +253,7 @@ def test_status_shows_thresholds_the_model_before_and_text_that_is_not_covered(n
     news.add([Record(f"A new kind of text, number {number}.") for number in range(20)])
     assert "added since the test sample was drawn (documents: 20)" in str(news.sample.evaluation())
     news.sample.grow(15)
-    assert news.sample.evaluation().notes == []
+    assert news.sample.evaluation().notes == first.notes
 
 
 def test_status_says_when_the_tagger_is_worse_than_the_list(make):

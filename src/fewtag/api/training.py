@@ -75,8 +75,8 @@ def train(
             *(record for record in records if not project.sample.holds(record.text)),
         ]
     tagger = train_tagger(records, lexicon, settings, () if project is None else project.labels)
-    if project is not None and (scores := project.sample.score(tagger)).gold:
-        tagger.card["scores"] = scores.to_dict()
+    if project is not None:
+        project.sample.remember(project.sample.score(tagger))
     logger.info("%s", describe(tagger.card))
     if output is not None:
         tagger.save(output)

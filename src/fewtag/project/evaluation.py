@@ -47,13 +47,14 @@ class Comparison:
 
     version: int
     words: int
+    words_read: int
     figures: Figures
     gained: list[str]
     """The latest model finds these names, which that one missed."""
     lost: list[str]
 
     def __str__(self) -> str:
-        lines = [f"The model before, after {self.words:,} words: {self.figures}"]
+        lines = [f"The model before, after {_work(self.words, self.words_read)}: {self.figures}"]
         for heading, names in (("gained", self.gained), ("lost", self.lost)):
             shown = ", ".join(map(repr, list(dict.fromkeys(names))[:_NAMES_SHOWN]))
             lines.append(f"  Names {heading} since: {len(names):,}" + f", such as {shown}" * bool(names))
@@ -66,8 +67,12 @@ class Evaluation:
 
     documents: int
     labelled: int
+    from_files: int
+    """This many have labels that were not given on the page, and so are blind only on the giver's word."""
     entities: int
     model: Figures | None = None
+    words_read: int = 0
+    """Language models had labelled this many words for the model, beside those that people had judged."""
     terms: Figures | None = None
     """This scores plain term matching, to compare with."""
     curve: list[CurvePoint] = field(default_factory=list)
@@ -90,7 +95,7 @@ class Evaluation:
             lines.append(f"Term matching: {self.terms}")
         lines += [f"Language model {name}: {figures}" for name, figures in self.language_models.items()]
         if self.model:
-            lines.append(f"Model after {self.curve[-1].words:,} words: {self.model}")
+            lines.append(f"Model after {_work(self.curve[-1].words, self.words_read)}: {self.model}")
             by_label = "  {}: F1 {f1:.1f}, precision {precision:.1f}, recall {recall:.1f} on {gold:,}"
             lines += [by_label.format(label, **own) for label, own in self.model.by_label.items()]
             lines += [str(self.previous)] if self.previous else []
@@ -102,3 +107,8 @@ class Evaluation:
         elif self.entities:
             lines.append("No model has been scored yet. Train one with: fewtag status PROJECT --score")
         return "\n".join([*lines, *self.notes])
+
+
+def _work(judged: int, read: int) -> str:
+    by_people = f" and {judged:,} judged by people" if judged else ""
+    return f"{read:,} words labelled by a language model{by_people}" if read else f"{judged:,} words"

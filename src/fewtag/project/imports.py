@@ -55,7 +55,7 @@ class Stored:
             self.out_of_training and f"Training loses the {counted(answer=self.out_of_training)} given on them.",
             self.not_blind
             and f"Not counted as test labels, as they come from suggestions or repeat a program's output: "
-            f"{counted(answer=self.not_blind)}. Label the test sample through its own questions.",
+            f"{counted(answer=self.not_blind)}. Label the test sample on the page, or through its own questions.",
         ]
         return " ".join(sentence for sentence in sentences if sentence)
 
@@ -85,12 +85,15 @@ class _Batch:
         if judgement.ranges:
             self.said[document].append((_Said(judgement, skipped, blind and not any(signs)), asked))
 
-    def unasked(self) -> dict[int, Judgement]:
-        """Return the labels that reply to no question, so that only their content can show where they came from."""
-        return {
-            document: Judgement.merged(said.judgement for said, asked in own if not (asked or said.skipped))
-            for document, own in self.said.items()
-        }
+    def is_a_programs_output(self, sample: Sample) -> bool:
+        """Say whether the labels that claim to be blind show by their content that a program made them."""
+        claimed, all_asked = defaultdict(list), True
+        for document, own in self.said.items():
+            for said, asked in own:
+                if not said.skipped and (said.blind or not asked):
+                    claimed[document].append(said.judgement)
+                    all_asked &= asked
+        return sample.is_a_programs_output({at: Judgement.merged(own) for at, own in claimed.items()}, all_asked)
 
     def about(self, document: int, earlier: list[log.Entry], store: Store) -> Iterator[_Said]:
         sighted = log.in_force(entry for entry in earlier if not entry.blind)[document]
@@ -257,7 +260,7 @@ class Imports:
     def _append(self, batch: _Batch, kind: log.Kind, person: str, upload: int | None = None) -> None:
         """Append what the person has not said before, and what they have if saying it again changes something."""
         action, stored = None, batch.stored
-        if self._sample.is_a_programs_output(batch.unasked()):
+        if batch.is_a_programs_output(self._sample):
             batch.from_program = {True}
         for document in batch.said:
             old = self._store.log.entries([document])

@@ -153,7 +153,8 @@ class Models:
                     )
                 if points and this.material.version == store.get("material"):
                     store.models.extend_curve(points, this.words_judged)
-                    store.models.set_predictions(name, this.words_judged, points[this.words_judged])
+                    words_read = sum(entry.words for entry in this.llm_entries)
+                    store.models.set_predictions(name, this.words_judged, words_read, points[this.words_judged])
             self._derived.sweep()
 
     def _enqueue(self, this: Round, questions: list[Question], if_empty: bool = False) -> None:
@@ -165,13 +166,12 @@ class Models:
 
     def _curve_points(self, this: Round) -> dict[int, Predictions]:
         """Tag the test sample with this model, and, where the curve has gaps, with models from fewer answers."""
-        if not (sample := self._sample.passages()):
+        if not self._sample.size():
             return {}
-        points, texts = {}, [passage.piece.record for passage in sample]
+        points = {}
         with task("Drawing the learning curve") as advance:
             for each in itertools.chain([this], self._replays(this)):
-                tagged = each.fit.tagger.tag_records(texts)
-                points[each.words_judged] = {p.id: own.spans or [] for p, own in zip(sample, tagged, strict=True)}
+                points[each.words_judged] = self._sample.score(each.fit.tagger)
                 advance(1)
         return points
 

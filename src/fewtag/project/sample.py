@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 
 from fewtag.errors import FewtagError
 from fewtag.project.evaluation import Evaluation
-from fewtag.project.scores import evaluate, is_a_programs_output
+from fewtag.project.scores import evaluate, matches_in, repeats
 from fewtag.project.store import Store, log
+from fewtag.project.store.models import Predictions
 from fewtag.project.terms import Terms
 from fewtag.text.judgement import Judgement
-from fewtag.text.metrics import Scores, score_records
+from fewtag.text.metrics import score_records
 from fewtag.text.pieces import Piece, Place
 from fewtag.text.records import Record
 from fewtag.text.tokenize import tokenize
@@ -108,27 +109,44 @@ class Sample:
                 if all(said[passage.id].review(passage.piece.record.text) is None for passage in done)
             }
             gold = {passage.id: passage.gold for passage in done}
-            return evaluate(self._store, len(sample), gold, self._terms.lexicon(), finished)
+            from_files = sum(self._is_from_a_file(passage.piece) for passage in done)
+            return evaluate(self._store, len(sample), gold, from_files, self._terms.lexicon(), finished)
 
-    def score(self, tagger: Tagger) -> Scores:
-        """Score a tagger on what is labelled in full, and note its output so that this is never taken for labels."""
+    def _is_from_a_file(self, piece: Piece) -> bool:
+        """The page and Label Studio, which know what they showed, give each answer a key."""
+        entries = self._store.log.entries_at(piece.document, piece.start, piece.end)
+        return any(entry.blind and not entry.skipped and entry.key is None for entry in entries)
+
+    def score(self, tagger: Tagger) -> Predictions:
+        """Tag the sample, and put the scores on what is labelled in full on the tagger's card."""
         sample = self.passages()
         tagged = dict(zip((each.id for each in sample), tagger.tag_batch([each.gold for each in sample]), strict=True))
-        if sample and self._store.writable:
-            with suppress(FewtagError), self._store.writing():  # The tagger may have a label that the project lacks.
-                self._store.models.note_trained({passage: own.spans or [] for passage, own in tagged.items()})
         done = [each for each in sample if each.labelled]
-        return score_records([each.gold for each in done], [tagged[each.id] for each in done])
+        if (scores := score_records([each.gold for each in done], [tagged[each.id] for each in done])).gold:
+            tagger.card["scores"] = scores.to_dict()
+        return {passage: own.spans or [] for passage, own in tagged.items()}
 
-    def is_a_programs_output(self, said: Mapping[int, Judgement]) -> bool:
-        """Say whether these documents' labels, where they lie in the sample, only repeat the terms or a model."""
+    def remember(self, predictions: Predictions) -> None:
+        """Keep the output of a tagger that is not published, so that it is never taken for labels."""
+        if predictions:
+            with suppress(FewtagError), self._store.writing():  # It may be read-only, or lack one of the labels.
+                self._store.models.note_trained(predictions)
+
+    def is_a_programs_output(self, said: Mapping[int, Judgement], asked: bool) -> bool:
+        """Say whether these documents' labels, where they lie in the sample, only repeat the terms or a model.
+
+        Answers to questions that were `asked` may repeat the terms, as a person's do when the list is complete.
+        """
         passages = [
             replace(each, judgement=said[each.piece.document].within(each.piece.start, each.piece.end))
-            for each in self.passages()
+            for each in (self.passages() if said else ())
             if each.piece.document in said
         ]
-        labelled = {each.id: each.gold for each in passages if each.labelled}
-        return bool(labelled) and is_a_programs_output(self._store, labelled, self._terms.lexicon())
+        if not (labelled := {each.id: each.gold for each in passages if each.labelled}):
+            return False
+        if (lexicon := self._terms.lexicon()) and repeats(labelled, matches_in(labelled, lexicon)):
+            return not asked
+        return any(repeats(labelled, predictions) for predictions in self._store.models.all_predictions())
 
     def language_models(self, passages: list[SampledPassage]) -> dict[str, dict[int, Judgement]]:
         """Return what each language model that was put to the test has said of these passages, by their ids."""

@@ -21,11 +21,13 @@ _TOO_MANY_TO_AGREE_ON = 15
 """A person and a program may agree on fewer names than this by chance."""
 
 
-def evaluate(store: Store, size: int, gold: Gold, lexicon: Lexicon | None, llms: dict[str, Predictions]) -> Evaluation:
-    result = Evaluation(size, len(gold), sum(len(record.spans or ()) for record in gold.values()))
+def evaluate(
+    store: Store, size: int, gold: Gold, from_files: int, lexicon: Lexicon | None, llms: dict[str, Predictions]
+) -> Evaluation:
+    result = Evaluation(size, len(gold), from_files, sum(len(record.spans or ()) for record in gold.values()))
     result.language_models = {name: _figures(gold, own) for name, own in llms.items() if result.entities}
     if result.entities and lexicon is not None:
-        result.terms = _figures(gold, _matches(gold, lexicon))
+        result.terms = _figures(gold, matches_in(gold, lexicon))
     if result.entities and (curve := store.models.curve()):
         for words, latest in curve.items():
             result.model = _figures(gold, latest)
@@ -35,33 +37,32 @@ def evaluate(store: Store, size: int, gold: Gold, lexicon: Lexicon | None, llms:
             scores = metrics.score_records(gold.values(), _records(gold, latest, least))
             if scores.predicted:
                 result.thresholds.append(Threshold(least, scores.precision, scores.recall))
-        if previous := store.models.previous():
-            version, words, before = previous
+        scored = store.models.scored()
+        result.words_read = scored[0].words_read if scored else 0
+        # Labelling the sample publishes the same model again, and comparing with that would say nothing.
+        if other := next((each for each in scored if each[1:] != scored[0][1:]), None):
+            version, words, words_read, before = other
             gained, lost = _found_only_by(gold, latest, before), _found_only_by(gold, before, latest)
-            result.previous = Comparison(version, words, _figures(gold, before), gained, lost)
+            result.previous = Comparison(version, words, words_read, _figures(gold, before), gained, lost)
     result.notes = list(_notes(store, result))
     return result
 
 
-def is_a_programs_output(store: Store, labelled: Gold, lexicon: Lexicon | None) -> bool:
-    """Say whether the labels are just what the term list or one of the project's models finds, above some score."""
+def repeats(labelled: Gold, predictions: Predictions) -> bool:
+    """Say whether the labels are just the predictions above some score, and too many for that to be chance."""
     given = {(passage, key) for passage, record in labelled.items() for key in keys_of(record.spans or ())}
-    if len(given) < _TOO_MANY_TO_AGREE_ON:
+    scores = {
+        (passage, (span.start, span.end, span.label)): span.score or 0.0
+        for passage in labelled
+        for span in predictions.get(passage, ())
+    }
+    if len(given) < _TOO_MANY_TO_AGREE_ON or not given <= scores.keys():
         return False
-    for predictions in [*store.models.all_predictions(), *([_matches(labelled, lexicon)] if lexicon else [])]:
-        scores = {
-            (passage, (span.start, span.end, span.label)): span.score or 0.0
-            for passage in labelled
-            for span in predictions.get(passage, ())
-        }
-        if given <= scores.keys():
-            least = min(scores[key] for key in given)
-            if all(score < least for key, score in scores.items() if key not in given):
-                return True
-    return False
+    least = min(scores[key] for key in given)
+    return all(score < least for key, score in scores.items() if key not in given)
 
 
-def _matches(gold: Gold, lexicon: Lexicon) -> Predictions:
+def matches_in(gold: Gold, lexicon: Lexicon) -> Predictions:
     corpus = tokenize([record.unlabelled() for record in gold.values()])
     return dict(zip(gold, lexicon.annotate(corpus), strict=True))
 
@@ -106,6 +107,11 @@ def _notes(store: Store, result: Evaluation) -> Iterator[str]:
     for name, figures in (("term matching", result.terms), ("the tagger", result.model)):
         if figures and figures.f1 == 100 and result.entities >= _TOO_MANY_TO_AGREE_ON:
             yield f"The test labels are exactly what {name} finds. If they were made with it, the score means nothing."
+    if result.from_files:
+        yield (
+            f"The labels of {result.from_files:,} of the {result.labelled:,} scored documents came in a file, and are "
+            "taken at their word. If they began as a program's output, even corrected, the scores are too high."
+        )
     added, due = store.sample.not_covered()
     if result.documents and added:
         yield (

@@ -13,7 +13,7 @@ def begin(database: Database) -> None:
     """Note the ids that were in use, and drop all that models made of the old contents."""
     for table in ("documents", "answers"):
         database.set(f"last_of_{table}", database.value(f"SELECT {unused_id(table)} - 1"))
-    for derived in ("queue", "assignments", "term_queue", "doubts", "models", "curve", "state WHERE name = 'trained'"):
+    for derived in ("queue", "assignments", "term_queue", "doubts", "models", "curve", "trained"):
         database.run(f"DELETE FROM {derived}")
     database.set("removals", database.get("removals") + 1)
 

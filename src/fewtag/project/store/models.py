@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import orjson
 
@@ -31,6 +32,13 @@ class Model:
     time: float
 
 
+class Scored(NamedTuple):
+    version: int
+    words: int
+    words_read: int
+    predictions: Predictions
+
+
 class ModelTable:
     def __init__(self, database: Database) -> None:
         self.database = database
@@ -44,29 +52,29 @@ class ModelTable:
     def add(self, name: str, revision: int, draft: bool, doubts: Iterable[tuple[int, float, list[Span]]]) -> None:
         """`doubts` has an answer's id, how strongly the model disagrees, and the model's own spans."""
         database, labels = self.database, Labels(self.database)
-        database.run("INSERT INTO models VALUES (NULL, ?, ?, ?, ?, NULL, NULL)", name, revision, draft, time.time())
+        insert = "INSERT INTO models (folder, revision, draft, time) VALUES (?, ?, ?, ?)"
+        database.run(insert, name, revision, draft, time.time())
         database.run("DELETE FROM models WHERE version <= last_insert_rowid() - ?", _MODELS_KEPT)
         database.run("DELETE FROM doubts")
         database.run_many("INSERT INTO doubts VALUES (?, ?, ?)", [(*row[:2], labels.pack(row[2])) for row in doubts])
 
-    def set_predictions(self, name: str, words: int, predictions: Predictions) -> None:
-        update = "UPDATE models SET words = ?, predictions = ? WHERE folder = ?"
-        self.database.run(update, words, self._packed(predictions), name)
+    def set_predictions(self, name: str, words: int, words_read: int, predictions: Predictions) -> None:
+        update = "UPDATE models SET words = ?, words_read = ?, predictions = ? WHERE folder = ?"
+        self.database.run(update, words, words_read, self._packed(predictions), name)
 
-    def previous(self) -> tuple[int, int, Predictions] | None:
-        """Return the version, words judged and predictions of the last model but one that tagged the test sample."""
-        scored = "SELECT version, words, predictions FROM models WHERE predictions NOTNULL ORDER BY version DESC"
-        rows = self.database.rows(f"{scored} LIMIT 1 OFFSET 1")
-        return next(((version, words, self._unpacked(packed)) for version, words, packed in rows), None)
+    def scored(self) -> list[Scored]:
+        """Return the models that tagged the test sample, latest first."""
+        scored = "SELECT version, words, words_read, predictions FROM models WHERE predictions NOTNULL ORDER BY 1 DESC"
+        rows = self.database.rows(scored)
+        return [Scored(version, words, read, self._unpacked(own)) for version, words, read, own in rows]
 
     def note_trained(self, predictions: Predictions) -> None:
         """Keep the predictions of a model that was trained from the project, and is not one of its own."""
-        self.database.set("trained", self._packed(predictions))
+        self.database.run("INSERT OR IGNORE INTO trained VALUES (?)", self._packed(predictions))
 
     def all_predictions(self) -> list[Predictions]:
-        kept = "SELECT predictions FROM models UNION SELECT predictions FROM curve"
-        rows = self.database.column(f"{kept} UNION SELECT value FROM state WHERE name = 'trained'")
-        return [self._unpacked(packed) for packed in rows if packed]
+        kept = " UNION ".join(f"SELECT predictions FROM {table}" for table in ("models", "curve", "trained"))
+        return [self._unpacked(packed) for packed in self.database.column(kept) if packed]
 
     def curve_words(self) -> list[int]:
         return self.database.column("SELECT words FROM curve ORDER BY words")

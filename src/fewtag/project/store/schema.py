@@ -120,9 +120,13 @@ CREATE VIEW all_answers AS
     SELECT answers.*, kind, person, time, key FROM answers JOIN actions ON actions.id = action WHERE undone IS NULL;
 CREATE VIEW standing_answers AS SELECT * FROM all_answers WHERE kind NOT IN ('model', 'model test');
 
--- A model's spans on the test sample, and how many words had been judged for it.
+-- A model's spans on the test sample, and how many words people had judged and language models had read for it.
 ALTER TABLE models ADD COLUMN words INTEGER;
+ALTER TABLE models ADD COLUMN words_read INTEGER;
 ALTER TABLE models ADD COLUMN predictions TEXT;
+
+-- What each tagger that `train` made of the project finds in the test sample, so that it cannot come back as labels.
+CREATE TABLE trained (predictions TEXT PRIMARY KEY) WITHOUT ROWID;
 
 -- `erased` counts the `removals` that have left no trace in the folder. Ids up to the `last_` ones are never reused.
 INSERT INTO state VALUES ('removals', 0), ('erased', 0), ('last_of_documents', 0), ('last_of_answers', 0),
