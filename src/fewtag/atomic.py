@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-_DRAFT = re.compile(r"\.[0-9a-f]{12}\.partial\.(?P<name>.+)")
+DRAFT_PREFIX = r"\.[0-9a-f]{12}\.partial\."
+_DRAFT = re.compile(f"{DRAFT_PREFIX}(?P<name>.+)")
 _ABANDONED_SECONDS = 3600
 
 
@@ -22,9 +23,11 @@ def replacing(path: Path, folder: bool = False) -> Iterator[Path]:
     """
     _remove_abandoned_drafts(path)
     draft = path.with_name(f".{uuid.uuid4().hex[:12]}.partial.{path.name}")
-    draft.mkdir() if folder else draft.touch()
     try:
-        with _locked(draft):
+        with ExitStack() as locks:
+            while not draft.exists():  # Until it is locked, another writer may take it for an abandoned one.
+                draft.mkdir(parents=True) if folder else draft.touch()
+                locks.enter_context(_locked(draft, wait=True))
             yield draft
             if not folder:
                 with draft.open("rb+") as file:
@@ -39,7 +42,7 @@ def replacing(path: Path, folder: bool = False) -> Iterator[Path]:
 
 
 @contextmanager
-def _locked(draft: Path) -> Iterator[bool]:
+def _locked(draft: Path, wait: bool = False) -> Iterator[bool]:
     """Yield whether the lock was taken. The system frees it when its process dies, however that happens."""
     taken = False
     with ExitStack() as stack:
@@ -48,7 +51,7 @@ def _locked(draft: Path) -> Iterator[bool]:
 
             with suppress(OSError):
                 stack.callback(os.close, descriptor := os.open(draft, os.O_RDONLY | os.O_NONBLOCK))
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                fcntl.flock(descriptor, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
                 taken = True
         yield taken
 

@@ -14,8 +14,8 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs signals and li
 # Each fault strikes inside the real command, at a set moment.
 _SIGNAL_AT = """
 import os, signal
+from fewtag import atomic
 from fewtag.learning import training
-from fewtag.tagger import folder
 signal.signal(signal.SIGINT, signal.default_int_handler)
 {function} = lambda *arguments: os.kill(os.getpid(), {signal})
 """
@@ -34,7 +34,7 @@ folder.write = write
     [
         pytest.param(_SIGNAL_AT.format(function="training.Learner.fit", signal=2), 130, "", id="Ctrl-C while learning"),
         pytest.param(_SIGNAL_AT.format(function="os.fsync", signal=2), 130, "", id="Ctrl-C while saving"),
-        pytest.param(_SIGNAL_AT.format(function="folder.sync_folder", signal=9), -9, "", id="killed while saving"),
+        pytest.param(_SIGNAL_AT.format(function="atomic.sync_folder", signal=9), -9, "", id="killed while saving"),
         pytest.param(_FULL_DISK, 1, "could not be saved", id="full disk"),
     ],
 )

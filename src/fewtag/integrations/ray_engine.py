@@ -75,7 +75,6 @@ class Job:
         if folder.exists() and any(folder.iterdir()):
             raise InputError("This folder is not empty. Choose a new one, or remove it.", folder)
         folder = folder.resolve()
-        folder.parent.mkdir(parents=True, exist_ok=True)
         with replacing(folder, folder=True) as draft:
             names = {f"{piece.name}.{format_name}" for piece in self._run(draft, format_name) if piece.documents}
             present = {path.name for path in draft.iterdir()}

@@ -6,9 +6,7 @@ and old ones are removed after it, so a crash or a reader at any moment finds a 
 
 import hashlib
 import re
-import shutil
 import tempfile
-import uuid
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -16,7 +14,7 @@ from typing import Any
 import orjson
 import safetensors.numpy
 
-from fewtag.atomic import replacing, sync_folder
+from fewtag.atomic import DRAFT_PREFIX, replacing
 from fewtag.errors import FewtagError, InputError
 from fewtag.tagger.scorers import State
 
@@ -25,8 +23,7 @@ MANIFEST = "fewtag-model.json"
 
 _LOCK = ".fewtag-model.lock"
 _DATA_FILE = re.compile(r"config-[0-9a-f]{16}\.json|weights-[0-9a-f]{16}\.safetensors")
-_DRAFT = r"\.[0-9a-f]{12}\.partial\."
-_OWN_FILE = re.compile(rf"(?:{_DRAFT})?(?:{_DATA_FILE.pattern}|{re.escape(MANIFEST)})")
+_OWN_FILE = re.compile(rf"(?:{DRAFT_PREFIX})?(?:{_DATA_FILE.pattern}|{re.escape(MANIFEST)})")
 
 
 def is_model(folder: str | Path) -> bool:
@@ -70,7 +67,6 @@ def write(folder: Path, state: State, card: dict[str, Any]) -> None:
             f"{folder}: The model could not be saved ({error.strerror or error}). Any earlier model there is intact. "
             "Make room or choose another folder."
         ) from error
-    _remove_abandoned_folders(target)
 
 
 def read(folder: Path) -> tuple[State, dict[str, Any]]:
@@ -147,19 +143,14 @@ def _verified(folder: Path, name: str) -> bytes:
 
 
 def _create(folder: Path, files: dict[str, bytes]) -> bool:
-    """Make the folder appear whole. False if another process made it first."""
-    draft = folder.with_name(f".{uuid.uuid4().hex[:12]}.partial.{folder.name}")
+    """Make the folder appear whole. Return False if another process made it first."""
     try:
-        draft.mkdir(parents=True)
-        _write_files(draft, files)
-        draft.rename(folder)
+        with replacing(folder, folder=True) as draft:
+            _write_files(draft, files)
     except OSError:
         if folder.exists():
             return False
         raise
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-    sync_folder(folder.parent)
     return True
 
 
@@ -186,12 +177,3 @@ def _write_files(folder: Path, files: dict[str, bytes]) -> None:
     for name, content in files.items():
         with replacing(folder / name) as draft:
             draft.write_bytes(content)
-        sync_folder(folder)
-
-
-def _remove_abandoned_folders(folder: Path) -> None:
-    """Once the folder exists no draft of it can be moved into place, so those of killed processes can go."""
-    with suppress(OSError):
-        for path in folder.parent.iterdir():
-            if re.fullmatch(_DRAFT + re.escape(folder.name), path.name):
-                shutil.rmtree(path, ignore_errors=True)
