@@ -86,13 +86,13 @@ def test_predictions_of_other_text_are_refused(predicted, message):
 def test_interval_holds_the_score_and_narrows():
     gold = [Record(TEXT, [MIRA, TARNWICK])] * 4
     predicted = [*gold[:3], replace(gold[0], spans=[OSLO])]
-    few, many = interval(gold * 3, predicted * 3, 0), interval(gold * 100, predicted * 100, 0)
+    few, many = interval(gold * 3, predicted * 3), interval(gold * 100, predicted * 100)
     assert few[0] < many[0] < score_records(gold, predicted).f1 < many[1] < few[1]
-    assert interval(gold * 3, predicted * 3, 0) == few
+    assert interval(gold * 3, predicted * 3) == few
 
 
 def test_a_few_right_answers_do_not_prove_perfection():
     gold = [Record(TEXT, [MIRA])] * 5
-    low, high = interval(gold, gold, 0)
+    low, high = interval(gold, gold)
     assert low < 80 and high == 100
-    assert interval(gold[:1], gold[:1], 0) == (0, 100)
+    assert interval(gold[:1], gold[:1]) == (0, 100)

@@ -10,12 +10,11 @@ from fewtag import outputs
 from fewtag.atomic import replacing
 from fewtag.changes import Changes, shown
 from fewtag.errors import FewtagError
-from fewtag.formats import doccano, jsonl, jsontext
+from fewtag.formats import doccano, jsonl, jsontext, spans
 from fewtag.formats.folders import File
 from fewtag.formats.names import SIDE_SUFFIX
 from fewtag.formats.offsets import Placer
 from fewtag.formats.streams import Stream
-from fewtag.text import spans
 from fewtag.text.records import Record, Span
 
 _ENTITY = re.compile(
@@ -101,7 +100,6 @@ def write(records: Iterable[Record], output: Path, changes: Changes) -> None:
     outputs.check_output(target := output.resolve())
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise FewtagError(f"brat files go into a folder that is new or empty, which {output} is not.")
-    target.parent.mkdir(parents=True, exist_ok=True)
     with replacing(target, folder=True) as draft:
         labels: set[str] = set()
         for number, record in enumerate(records, 1):
@@ -127,6 +125,5 @@ def _write_document(record: Record, stem: Path, changes: Changes) -> None:
     mark = "\ufeff" * record.text.startswith("\ufeff")  # The first one is dropped when the file is read.
     stem.with_suffix(".txt").write_bytes((mark + record.text).encode())
     stem.with_suffix(".ann").write_bytes("".join(lines).encode())
-    origin = record.least_trusted()
-    side = record.meta | {"judged": record.spans is not None} | ({} if origin == "person" else {"origin": origin})
+    side = record.meta | {"judged": record.spans is not None} | jsonl.origin_field(record)
     stem.with_suffix(SIDE_SUFFIX).write_bytes(json.dumps(jsontext.cleaned(side, changes)).encode())

@@ -8,13 +8,12 @@ from itertools import pairwise
 import numpy as np
 
 from fewtag.changes import Changes, shown
-from fewtag.formats import limits, schemes
+from fewtag.formats import given_tokens, limits, schemes
 from fewtag.formats.column_layout import MARKER, Layout
 from fewtag.formats.options import ReadOptions
+from fewtag.formats.spans import settle
 from fewtag.formats.unknown_layouts import check_texts
-from fewtag.text import given_tokens
 from fewtag.text.records import Record, Span
-from fewtag.text.spans import settle
 
 
 def parse(sample: list[str], blocks: Iterable[str], options: ReadOptions, changes: Changes) -> Iterator[Record]:

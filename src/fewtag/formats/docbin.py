@@ -10,9 +10,9 @@ import numpy as np
 
 from fewtag.changes import Changes
 from fewtag.errors import import_extra
-from fewtag.formats import jsonl, jsontext, limits, schemes, tokenised
+from fewtag.formats import jsonl, jsontext, limits, schemes, spans, tokenised
 from fewtag.formats.streams import Stream, library_errors
-from fewtag.text import spans
+from fewtag.text.judgement import keys_of
 from fewtag.text.records import Record, Span
 
 _OWN_DATA = "fewtag"
@@ -80,8 +80,8 @@ def from_json(doc: dict[str, Any]) -> dict[str, Any]:
 def _restore(record: Record, written: Record) -> None:
     """Scores, origins and exact ranges hold only while nobody has changed the entities."""
     record.meta, record.origin = written.meta, written.origin
-    now, then = ([(span.start, span.end, span.label) for span in each.spans or ()] for each in (record, written))
-    if now == then and (written.spans is not None or record.spans is None):
+    unchanged = keys_of(record.spans or ()) == keys_of(written.spans or ())
+    if unchanged and (written.spans is not None or record.spans is None):
         record.spans, record.review = written.spans, written.review
 
 

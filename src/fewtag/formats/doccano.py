@@ -5,9 +5,8 @@ from typing import Any
 
 from fewtag import outputs
 from fewtag.changes import Changes, shown
-from fewtag.formats import fields, jsonl
+from fewtag.formats import fields, jsonl, spans
 from fewtag.formats.offsets import Placer
-from fewtag.text import spans
 from fewtag.text.records import Record, Span
 
 _SPAN_FIELDS = ("label", "labels", "entities", "annotations")
@@ -68,8 +67,8 @@ def _to_dict(record: Record) -> dict[str, Any]:
     result = {f"input_{name}" if name in _BLANKS else name: value for name, value in record.meta.items()}
     result |= {"text": record.text, "label": [[span.start, span.end, span.label] for span in record.spans or ()]}
     # doccano keeps other fields, so these come back in its exports.
-    if record.spans is not None and (origin := record.least_trusted()) != "person":
-        result["origin"] = origin
+    if record.spans is not None and (origin := jsonl.origin_field(record)):
+        result |= origin
     elif record.spans == []:
         result["judged"] = True
     return result

@@ -6,13 +6,14 @@ import sys
 import zipfile
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO, NamedTuple
 
 from fewtag.changes import Changes
 from fewtag.errors import InputError
 from fewtag.formats import names
 from fewtag.formats.streams import Stream, library_errors
+from fewtag.outputs import suffix_of
 
 _BY_PRODUCTS = ("__macosx", "thumbs.db", "desktop.ini", "annotation.conf", "visual.conf", "tools.conf")
 _READ_ENDINGS = {ending for ending, name in names.BY_SUFFIX.items() if name != "html"} | {"", ".zip"}
@@ -71,7 +72,7 @@ def _readable(container: str, paths: Mapping[str, Path | zipfile.Path], changes:
     """Return the files to read, in the order in which a person would number them."""
     files = []
     for name in sorted(paths, key=lambda name: (re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name)):
-        suffix = PurePosixPath(name.lower().removesuffix(".gz")).suffix
+        suffix = suffix_of(name)
         accompanies = suffix == names.SIDE_SUFFIX or (suffix == ".txt" and f"{name[:-4]}.ann" in paths)
         if not accompanies and not any(map(is_by_product, name.split("/"))):
             changes.enter(f"{container}/{name}")

@@ -6,8 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from fewtag.changes import Changes, shown
-from fewtag.formats import doccano, jsonl, schemes, tokenised
-from fewtag.text import given_tokens, spans
+from fewtag.formats import doccano, given_tokens, jsonl, schemes, spans, tokenised
 from fewtag.text.records import Record, Span
 
 _SURE_TOKEN_FIELDS = ("tokens", "tokenized_text", "words")
@@ -85,7 +84,7 @@ def to_dicts(records: Iterable[Record], changes: Changes) -> Iterator[dict[str, 
     for each in tokenised.documents(records, changes):
         record = each.record
         result = {**record.meta, "text": record.text, "tokens": each.words(), "sentence_ends": each.sentence_ends}
-        yield result if record.spans is None else result | {"ner_tags": each.tags()} | _origin(record)
+        yield result if record.spans is None else result | {"ner_tags": each.tags()} | jsonl.origin_field(record)
 
 
 def to_gliner(records: Iterable[Record], changes: Changes) -> Iterator[dict[str, Any]]:
@@ -98,8 +97,9 @@ def to_gliner(records: Iterable[Record], changes: Changes) -> Iterator[dict[str,
         for start, end in pairwise([0, *(each.sentence_ends if len(tokens) > _GLINER_TOKENS else [len(tokens)])]):
             inside = each.spans[taken : (taken := bisect_left(each.spans, end, key=lambda span: span[1]))]
             ner = [[first - start, stop - 1 - start, span.label] for span, first, stop in inside]
-            yield {**each.record.meta, "tokenized_text": tokens[start:end], "ner": ner, **_origin(each.record)}
-
-
-def _origin(record: Record) -> dict[str, str]:
-    return {} if (origin := record.least_trusted()) == "person" else {"origin": origin}
+            yield {
+                **each.record.meta,
+                "tokenized_text": tokens[start:end],
+                "ner": ner,
+                **jsonl.origin_field(each.record),
+            }

@@ -6,9 +6,8 @@ from typing import IO, Any, get_args
 import numpy as np
 
 from fewtag.changes import Changes, shown
-from fewtag.formats import fields, jsontext
-from fewtag.text import spans
-from fewtag.text.records import Origin, Range, Record, Span
+from fewtag.formats import fields, jsontext, spans
+from fewtag.text.records import Origin, Range, Record, Span, merged
 
 ORIGINS: tuple[Origin, ...] = get_args(Origin)
 
@@ -40,6 +39,11 @@ def span_dict(span: Span, origins: bool = False) -> dict[str, Any]:
     if span.id is not None:
         result["id"] = span.id
     return result
+
+
+def origin_field(record: Record) -> dict[str, str]:
+    """Return the field that marks a program's work in a format with one origin for the record and its spans."""
+    return {} if (origin := record.least_trusted()) == "person" else {"origin": origin}
 
 
 def from_dict(source: Mapping[str, Any]) -> Record:
@@ -115,7 +119,7 @@ def _ranges(given: object, length: int, changes: Changes) -> list[Range]:
     for start, end in ranges:
         if not 0 <= start <= end <= length:
             raise changes.error(f"The review range {start}-{end} does not fit the text, which has {length} characters.")
-    return spans.merged(ranges)
+    return merged(ranges)
 
 
 def _take_tokens(record: Record, source: Mapping[str, Any], changes: Changes) -> None:

@@ -6,9 +6,8 @@ from itertools import groupby
 from typing import Any
 
 from fewtag.changes import Changes, shown
-from fewtag.formats import fields, jsonl
+from fewtag.formats import fields, jsonl, spans
 from fewtag.formats.offsets import Placer
-from fewtag.text import spans
 from fewtag.text.records import Origin, Record, Span
 
 _LINK = re.compile(r"(/data/|/storage-data/|/tasks/\d+/|(?:s3|gs|azure-blob)://)[^\n]*|(?P<web>https?://)\S+")
@@ -147,11 +146,11 @@ def _span(result: Mapping[str, Any], origin: Origin, changes: Changes) -> Span:
     return span
 
 
-def to_results(record: Record, from_name: str = "label", to_name: str = "text") -> _Results:
+def to_results(record: Record, to_name: str = "text") -> _Results:
     results = []
     for index, span in enumerate(record.spans or ()):
         quote = record.text[span.start : span.end]
-        result: dict[str, Any] = {"id": f"s{index}", "from_name": from_name, "to_name": to_name, "type": "labels"}
+        result: dict[str, Any] = {"id": f"s{index}", "from_name": "label", "to_name": to_name, "type": "labels"}
         result["value"] = {"start": span.start, "end": span.end, "text": quote, "labels": [span.label]}
         if span.score is not None:
             result["score"] = span.score

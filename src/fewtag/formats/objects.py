@@ -9,11 +9,10 @@ from typing import Any
 
 from fewtag.changes import Changes, shown
 from fewtag.errors import InputError
-from fewtag.formats import docbin, doccano, fields, huggingface, jsonl, jsontext, labelstudio, prodigy, schemes
+from fewtag.formats import docbin, doccano, fields, huggingface, jsonl, jsontext, labelstudio, prodigy, schemes, spans
 from fewtag.formats.offsets import Placer
 from fewtag.formats.options import ReadOptions
 from fewtag.formats.unknown_layouts import check_fields, check_texts
-from fewtag.text import spans
 from fewtag.text.records import Record
 
 _SAMPLE = 500

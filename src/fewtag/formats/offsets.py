@@ -9,8 +9,8 @@ from dataclasses import replace
 from itertools import accumulate
 
 from fewtag.changes import Changes, shown
-from fewtag.text import spans as span_rules
-from fewtag.text.given_tokens import HANGUL, inside_word
+from fewtag.formats import spans as span_rules
+from fewtag.formats.given_tokens import HANGUL, inside_word
 from fewtag.text.records import Span
 
 _CHARACTERS = "characters"

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from fewtag.changes import Changes
-from fewtag.formats import fields, jsonl, tokenised
+from fewtag.formats import fields, given_tokens, jsonl, tokenised
 from fewtag.formats.offsets import Placer
-from fewtag.text import given_tokens
 from fewtag.text.records import Record
 
 _ANSWERS = ("accept", "reject", "ignore")

@@ -10,12 +10,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import IO
 
 from fewtag import progress
 from fewtag.errors import InputError
 from fewtag.formats import decoding, limits
+from fewtag.outputs import suffix_of
 
 CHUNK = 1 << 20
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
@@ -26,7 +27,7 @@ class Stream:
 
     def __init__(self, name: str, file: IO[bytes], advance: progress.Advance = lambda amount: None) -> None:
         self.name = name
-        self.suffix = PurePath(name.lower().removesuffix(".gz")).suffix
+        self.suffix = suffix_of(name)
         self._file, self._first = file, file.read(CHUNK)
         self._packed = self._first.startswith(b"\x1f\x8b")
         self._advance, self._bytes_read = advance, 0

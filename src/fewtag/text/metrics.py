@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 
 from fewtag.errors import FewtagError
-from fewtag.text.records import Range, Record
-from fewtag.text.spans import merged
+from fewtag.text.records import Range, Record, merged
 from fewtag.text.tokenize import tokenize
 
 _RESAMPLES = 1000
@@ -68,7 +67,7 @@ def score_records(gold: Iterable[Record], predicted: Iterable[Record]) -> Scores
     return Scores(wanted.total(), given.total(), right.total(), labels)
 
 
-def interval(gold: Iterable[Record], predicted: Iterable[Record], seed: int = 0) -> tuple[float, float]:
+def interval(gold: Iterable[Record], predicted: Iterable[Record]) -> tuple[float, float]:
     """Return a 95% interval for F1, by the Bayesian bootstrap (Rubin, 1981) over the judged documents or ranges."""
     truth, found = _compare(list(gold), list(predicted))
     units = len(truth.judged)
@@ -80,7 +79,7 @@ def interval(gold: Iterable[Record], predicted: Iterable[Record], seed: int = 0)
     if np.count_nonzero(spans) < 2:
         return 0.0, 100.0
     # Half a made-up hit and half a miss are added, since a few lucky units must not give 100 to 100.
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(0)
     correct, spans = correct[spans > 0], spans[spans > 0]
     draws = []
     for _ in range(_RESAMPLES):

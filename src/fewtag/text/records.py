@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -79,3 +80,14 @@ class Record:
         if min_score and self.spans:
             self.spans = [span for span in self.spans if span.score is None or span.score >= min_score]
         return self
+
+
+def merged(ranges: Iterable[Range]) -> list[Range]:
+    """Return the ranges in order, with overlapping ones joined."""
+    joined: list[Range] = []
+    for start, end in sorted(ranges):
+        if joined and start < joined[-1][1]:
+            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
+        else:
+            joined.append((start, end))
+    return joined

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from operator import attrgetter
 
 from fewtag.changes import Changes, shown
-from fewtag.text.given_tokens import inside_word
-from fewtag.text.records import Range, Span
+from fewtag.formats.given_tokens import inside_word
+from fewtag.text.records import Span
 
 _POSITION = attrgetter("start", "end")
 
@@ -72,14 +72,3 @@ def _untangled(text: str, spans: list[Span], changes: Changes, strict: bool) -> 
         else:
             changes.note("Spans dropped that overlap a longer or earlier one")
     return kept
-
-
-def merged(ranges: Iterable[Range]) -> list[Range]:
-    """Return the ranges in order, with overlapping ones joined."""
-    joined: list[Range] = []
-    for start, end in sorted(ranges):
-        if joined and start < joined[-1][1]:
-            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
-        else:
-            joined.append((start, end))
-    return joined
