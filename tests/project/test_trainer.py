@@ -24,7 +24,7 @@ def test_it_follows_the_answers_and_outlives_its_worker(project):
     with BackgroundTrainer(project.path) as trainer:
         wait_until(lambda: trainer.status().state == "idle")
         assert project.next_questions() and not project.model().draft
-        pid = trainer.status().pids[-1]
+        pid = trainer._workers[-1].process.pid
         assert 0 < os.getpriority(os.PRIO_PROCESS, pid) - os.getpriority(os.PRIO_PROCESS, 0) <= 3
         if sys.platform == "linux":  # On Windows, a pipe left there would hang the import of NumPy.
             assert Path(f"/proc/{pid}/fd/0").readlink() == Path(os.devnull)
@@ -32,8 +32,8 @@ def test_it_follows_the_answers_and_outlives_its_worker(project):
         project.answers.add(1, [(0, 9)], [Span(0, 9, "PER")])
         trainer.wake()
         wait_until(lambda: trainer.status().state == "idle")
-        assert (trainer.status().restarts, project.model().revision) == (1, project.revision)
-        pids = trainer.status().pids
+        pids = [worker.process.pid for worker in trainer._workers]
+        assert pid not in pids and project.model().revision == project.revision
     for pid in pids:
         with pytest.raises(ProcessLookupError):
             os.kill(pid, 0)

@@ -107,7 +107,7 @@ def test_an_app_without_a_secret_stays_on_loopback():
         local, url = False, "http://team.example:9090"
 
     with pytest.raises(FewtagError, match="needs a secret"):
-        access.serve_until_stopped(access.create_app("test"), Exposed())
+        access.serve_until_stopped(access.create_app("test", body_limit=100), Exposed())
 
 
 @pytest.fixture

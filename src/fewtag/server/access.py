@@ -20,12 +20,9 @@ from fastapi.responses import JSONResponse
 
 from fewtag.errors import FewtagError
 from fewtag.server.connections import WatchedConnection
-from fewtag.server.guard import Check as Check
-from fewtag.server.guard import Guard
-from fewtag.server.guard import is_loopback as is_loopback
+from fewtag.server.guard import Check, Guard, is_loopback
 
 LOOPBACK = "127.0.0.1"
-BODY_LIMIT = 8 * 2**20
 SHORTEST_SECRET = 16
 SHUTDOWN_SECONDS = 30
 
@@ -46,8 +43,8 @@ def single_secret(secret: str) -> Check:
 def create_app(
     title: str,
     *,
+    body_limit: int,
     check: Check | None = None,
-    body_limit: int = BODY_LIMIT,
     public_paths: Collection[str] = (),
     larger_bodies: Mapping[str, int] | None = None,
     reword: Callable[[str], str] = str,

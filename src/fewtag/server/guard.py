@@ -8,6 +8,7 @@ import logging
 import tempfile
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass
 from typing import IO
 from urllib.parse import urlsplit
 
@@ -40,24 +41,19 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
+@dataclass(eq=False)
 class Guard:
     """This is ASGI middleware. It leaves the secret's holder, or None, in `request.state.person`."""
 
-    def __init__(
-        self,
-        app: ASGIApp,
-        check: Check | None,
-        body_limit: int,
-        public_paths: Collection[str],
-        larger_bodies: Mapping[str, int],
-    ) -> None:
-        self.app = app
-        self.check = check
-        self.body_limit = body_limit
-        self.public_paths = public_paths
-        self.larger_bodies = larger_bodies
+    app: ASGIApp
+    check: Check | None
+    body_limit: int
+    public_paths: Collection[str]
+    larger_bodies: Mapping[str, int]
+
+    def __post_init__(self) -> None:
         # A body past each of these sizes is handed on only in its turn, which bounds the memory that bodies take.
-        self._turns = [(_SMALL_BODY, asyncio.Semaphore(_LARGE_BODIES_AT_ONCE)), (body_limit, asyncio.Semaphore(1))]
+        self._turns = {_SMALL_BODY: asyncio.Semaphore(_LARGE_BODIES_AT_ONCE), self.body_limit: asyncio.Semaphore(1)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -99,7 +95,7 @@ class Guard:
             while message["type"] == "http.request":
                 spool.write(message.get("body", b""))
                 if not message.get("more_body"):
-                    for size, turn in self._turns:
+                    for size, turn in self._turns.items():
                         if received > size:
                             await held.enter_async_context(turn)
                     return next(replay := _messages_of(spool))

@@ -28,12 +28,10 @@ class TrainerStatus:
     fraction: float | None
     """How much of that is done, if that is known."""
     error: str | None
-    restarts: int
     version: int | None
     """Of the published model."""
     draft: bool
     """The published model is the quick sparse one."""
-    pids: list[int]
 
 
 class BackgroundTrainer:
@@ -72,10 +70,8 @@ class BackgroundTrainer:
             busy.get("task"),
             busy.get("fraction"),
             error,
-            sum(worker.restarts for worker in workers),
             model.version if model else None,
             bool(model and model.draft),
-            [worker.process.pid for worker in workers],
         )
 
     def __enter__(self) -> Self:
@@ -94,7 +90,6 @@ class _Worker:
         self._stopped = threading.Event()
         self._starting = threading.Lock()
         self.report: dict[str, Any] = {}
-        self.restarts = 0
         self.process = self._launch()
         self._thread = threading.Thread(target=self._supervise, daemon=True)
         self._thread.start()
@@ -135,4 +130,3 @@ class _Worker:
                 if self._stopped.is_set():
                     return
                 self.process = self._launch()
-                self.restarts += 1

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Body, Request
 from fewtag.errors import FewtagError
 from fewtag.project import OWNER
 from fewtag.project.team import Agreement
-from fewtag.server.access import is_loopback
+from fewtag.server.guard import is_loopback
 from fewtag.server.labelling.shapes import PAGE_SIZE, Name, Number, Page, Passage
 from fewtag.server.labelling.workplace import AnyVisit, OwnersVisit
 from fewtag.text.records import Span

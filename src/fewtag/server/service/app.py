@@ -92,14 +92,14 @@ def create_app(live: LiveModel, answers: Answers | None = None, check: access.Ch
     async def tag(request: OneText) -> Response:
         """Tag one text."""
         model = await live.current()
-        [record] = await live.run(model, model.tag, [request.text])
+        [record] = await live.run(model, model.tagger.tag_batch, [request.text])
         return _json(jsonl.to_dict(record.scoring_at_least(request.min_score)) | {"model_version": model.version})
 
     @app.post("/tag/batch", response_model=Results)
     async def tag_batch(request: Texts) -> Response:
         """Tag several texts with one model. Results come in the same order."""
         model = await live.current()
-        records = await live.run(model, model.tag, request.texts)
+        records = await live.run(model, model.tagger.tag_batch, request.texts)
         results = [jsonl.to_dict(record.scoring_at_least(request.min_score)) for record in records]
         return _json({"results": results, "model_version": model.version})
 

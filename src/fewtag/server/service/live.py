@@ -43,9 +43,6 @@ class Model:
     version: str
     tagger: Tagger
 
-    def tag(self, records: list[Record]) -> list[Record]:
-        return self.tagger.tag_batch(records)
-
     def tag_with_confidence(self, records: list[Record]) -> list[tuple[list[Span], float]]:
         """Confidence is the probability of a sentence's best tagging, averaged over the text's words.
 
@@ -123,7 +120,7 @@ class LiveModel:
         return self.model
 
     async def run(self, model: Model, work: Work, texts: list[str], deadline: float = math.inf) -> list[Any]:
-        """`work` is one of the model's methods. Past the `deadline`, the texts that remain get no result."""
+        """Apply `work`, a method of the model or its tagger. Past the `deadline`, the rest get no result."""
         quick = not model.tagger.slow and 0 < len(texts) + sum(map(len, texts)) <= INLINE_CHARACTERS
         if quick and (done := self._batcher.run_if_idle(work, list(map(Record, texts)))) is not None:
             return done

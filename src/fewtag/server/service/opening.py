@@ -9,7 +9,7 @@ from fastapi import FastAPI
 
 from fewtag.errors import FewtagError, InputError
 from fewtag.project import Project
-from fewtag.server.access import Check
+from fewtag.server.guard import Check
 from fewtag.server.service.answers import Answers
 from fewtag.server.service.app import create_app
 from fewtag.server.service.live import LiveModel, Location
