@@ -129,14 +129,6 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)  # A child inherits the pool but none of its threads.
 
 
-def cuts_of(bounds: np.ndarray, size: int) -> list[int]:
-    """Indices into `bounds` that cut it into runs covering about `size` each."""
-    last = len(bounds) - 1
-    if bounds[last] <= size:
-        return [0, last]
-    return sorted({0, *bounds.searchsorted(np.arange(size, bounds[last], size)).tolist(), last})
-
-
 def spread(work: Callable[..., Result], cuts: Sequence[int], *arguments: Any) -> list[Result]:
     """`work(first, stop, *arguments)` for each run between cuts, in order.
 

@@ -60,9 +60,7 @@ def test_the_optimum_is_that_of_crfsuite(problem, tmp_path):
 
     evidence = Evidence.from_tags(tags, np.ones(len(tags), bool), 4)
     design = Design([[matrix_of(features)]])
-    weights, moves = fitting.fit(
-        design, bounds, evidence, np.zeros((25, 4)), anything, l2=0.5, tolerance=0, iterations=500
-    )
+    weights, moves = fitting.fit(design, bounds, evidence, anything, l2=0.5, tolerance=0, iterations=500)
     ours = {str(column): row for column, row in enumerate(weights)} | {"start": moves.start, "end": moves.end}
     assert len(theirs.state_features) == 27 * 4
     for (feature, tag), weight in theirs.state_features.items():
@@ -80,7 +78,7 @@ def test_partial_labels_end_where_the_gradient_vanishes(problem):
     evidence = Evidence.from_tags(tags, random.random(len(tags)) < 0.6, 4)
     evidence.weights *= random.choice([0.3, 1], len(tags))
     design = Design([[matrix_of(features)]])
-    weights, moves = fitting.fit(design, bounds, evidence, np.zeros((25, 4)), anything, l2=1, tolerance=0)
+    weights, moves = fitting.fit(design, bounds, evidence, anything, l2=1, tolerance=0)
     _, by_emission, by_move = Lattice(design.forward(weights), bounds, moves).loss(evidence)
     assert np.abs(features.T @ by_emission + weights).max() < 0.02
     assert np.abs(by_move.stacked() + moves.stacked()).max() < 0.02
@@ -91,6 +89,6 @@ def test_a_large_model_leaves_out_tags_that_a_rare_feature_never_had(problem, mo
     features[:, 0] = np.arange(len(tags)) == 0
     monkeypatch.setattr(fitting, "MANY_WEIGHTS", 10)
     evidence = Evidence.from_tags(tags, np.ones(len(tags), bool), 4)
-    weights, _ = fitting.fit(Design([[matrix_of(features)]]), bounds, evidence, np.zeros((25, 4)), anything)
+    weights, _ = fitting.fit(Design([[matrix_of(features)]]), bounds, evidence, anything)
     assert np.flatnonzero(weights[0]).tolist() == [tags[0]]
     assert weights[1:].all()

@@ -63,20 +63,18 @@ def test_spaces_count_in_korean():
     assert (found(model, "어제 가나 왔다"), found(model, "어제 가 나왔다")) == ([("가나", "PER")], [])
 
 
-def test_tagging_sees_the_features_that_training_saw(model):
-    scorer = model[0]
-    corpus = tokenize([*news() * 4, Record("İ ß 𝔘 \0 \ud800 北京 " + "ab" * 5000)])
-    design, _ = designed(corpus, {}, (scorer.word_table, scorer.token_table))
+def test_tagging_sees_the_features_that_training_saw():
+    corpus = tokenize([*news() * 6, Record("İ ß 𝔘 \0 \ud800 北京 " + "ab" * 5000)])
+    design, tables = designed(corpus)
+    scorer = SparseScorer(*tables, np.random.default_rng(0).normal(size=(design.width, 5)).astype(np.float32))
     emissions = scorer.emissions(corpus)
     assert (emissions == design.forward(scorer.weights)).all()
     assert (scorer.emissions(corpus.take(np.array([7]))) == emissions[corpus.tokens_of(np.array([7]))]).all()
 
 
 def test_the_keys_in_saved_models_keep_their_meaning():
-    _, (words, tokens) = designed(
-        tokenize([Record("McLaren's 5-HT2 ＴＥＳＴ über 北京 서울 간다 مصر. " * 2)]), {"über": 3}
-    )
-    assert zlib.crc32(np.r_[words.keys, tokens.keys].astype("<i8").tobytes()) == 4088800193
+    _, (words, tokens) = designed(tokenize([Record("McLaren's 5-HT2 ＴＥＳＴ über 北京 서울 간다 مصر. " * 2)]))
+    assert zlib.crc32(np.r_[words.keys, tokens.keys].astype("<i8").tobytes()) == 3412401567
 
 
 def test_unknown_text_is_not_taken_for_no_entity():

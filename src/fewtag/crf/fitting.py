@@ -16,7 +16,7 @@ MANY_WEIGHTS, COMMON = 1_500_000, 15
 
 
 def _counts(design: Design, bounds: np.ndarray, evidence: Evidence, shares: np.ndarray) -> np.ndarray:
-    """How often each feature and each move occurs under each tag, with a token's weight shared among its tags."""
+    """Count each feature and each transition under each tag, with a token's weight shared among its tags."""
     shares[:] = evidence.allowed
     shares *= (evidence.weights / np.maximum(np.einsum("ij->i", shares), 1))[:, None]
     tags = shares.shape[1]
@@ -26,11 +26,11 @@ def _counts(design: Design, bounds: np.ndarray, evidence: Evidence, shares: np.n
     return counts
 
 
-def _plan(counts: np.ndarray, free_moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _plan(counts: np.ndarray, free_transitions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Which weights to learn, and a guess at the inverse curvature of each, which falls as its count rises."""
     totals = np.einsum("ij->i", counts)
     free = (counts > 0) | (totals >= (COMMON if counts.size > MANY_WEIGHTS else 0))[:, None]
-    free[-len(free_moves) :] = free_moves
+    free[-len(free_transitions) :] = free_transitions
     places = np.flatnonzero(free)
     return places, 1 / (1 + 0.015 * (counts.take(places) + 0.02 * totals[places // counts.shape[1]]))
 
@@ -39,7 +39,6 @@ def fit(
     design: Design,
     bounds: np.ndarray,
     evidence: Evidence,
-    weights: np.ndarray | None,
     transitions: Transitions,
     *,
     l2: float = L2,
@@ -47,26 +46,29 @@ def fit(
     tolerance: float = TOLERANCE,
     learn_transitions: bool = True,
 ) -> tuple[np.ndarray, Transitions]:
-    """Minimise the lattice's loss plus `l2 |w|^2 / 2`, from these weights (features, tags), or zeros, and moves."""
-    moves = transitions.stacked()
-    free_moves, features, tags = np.isfinite(moves) & learn_transitions, design.width, moves.shape[1]
+    """Minimise the lattice's loss plus `l2 |w|^2 / 2`, from zero weights and these transitions.
+
+    Return the weights (features, tags) and the transitions.
+    """
+    initial = transitions.stacked()
+    free_transitions, features, tags = np.isfinite(initial) & learn_transitions, design.width, initial.shape[1]
     emissions = np.empty((bounds[-1], tags), np.float32)
-    # One table, with the moves as its last rows, holds in turn the counts, the weights and their gradient.
+    # One table, with the transitions as its last rows, holds in turn the counts, the weights and their gradient.
     table = _counts(design, bounds, evidence, emissions)
-    places, scales = _plan(table, free_moves)
-    table[:features], table[features:] = 0 if weights is None else weights, moves
+    places, scales = _plan(table, free_transitions)
+    table[:features], table[features:] = 0, initial
     learnt = table.take(places)
 
     def unpacked() -> tuple[np.ndarray, Transitions]:
-        table[:features], table[features:] = 0, moves
+        table[:features], table[features:] = 0, initial
         table.ravel()[places] = learnt
         return table[:features], Transitions.unstacked(table[features:])
 
     def objective(gradient: np.ndarray) -> float:
-        by_feature, by_move = unpacked()
-        lattice = Lattice(design.forward(by_feature, emissions), bounds, by_move)
-        value, by_emission, by_move = lattice.loss(evidence, out=emissions)
-        design.backward(by_emission, table)[features:] = by_move.stacked()
+        by_feature, by_transition = unpacked()
+        lattice = Lattice(design.forward(by_feature, emissions), bounds, by_transition)
+        value, by_emission, by_transition = lattice.loss(evidence, out=emissions)
+        design.backward(by_emission, table)[features:] = by_transition.stacked()
         table.take(places, out=gradient, mode="clip")
         return value
 

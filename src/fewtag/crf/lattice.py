@@ -10,8 +10,8 @@ import numpy as np
 
 from fewtag.crf import paths, recursions, sums
 from fewtag.crf.tables import Tables, between_labels
-from fewtag.kernels import cuts_of, spread
-from fewtag.text.corpus import TokenSpans
+from fewtag.kernels import spread
+from fewtag.text.corpus import TokenSpans, cuts_of
 
 if TYPE_CHECKING:
     from fewtag.text.bio import Evidence
@@ -22,33 +22,33 @@ _NO_SCORES, _NO_ROWS, _NO_SPANS = np.empty(0), np.empty((0, 0), np.float32), np.
 
 @dataclass(frozen=True)
 class Transitions:
-    """Log-scores for opening a sentence, for `[previous, next]`, and for closing it. Illegal moves are -inf."""
+    """Log-scores for opening a sentence, for `[previous, next]`, and for closing it. Illegal ones are -inf."""
 
     start: np.ndarray
     matrix: np.ndarray
     end: np.ndarray
-    _moves: np.ndarray = field(init=False, repr=False)
+    _stacked: np.ndarray = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        moves = np.ascontiguousarray(np.concatenate((self.matrix, [self.start, self.end])), np.float32)
-        vars(self).update(_moves=moves, matrix=moves[:-2], start=moves[-2], end=moves[-1])
+        stacked = np.ascontiguousarray(np.concatenate((self.matrix, [self.start, self.end])), np.float32)
+        vars(self).update(_stacked=stacked, matrix=stacked[:-2], start=stacked[-2], end=stacked[-1])
 
     @cached_property
     def _tables(self) -> Tables:
-        return Tables.of(self._moves)
+        return Tables.of(self._stacked)
 
     @classmethod
     def flat(cls, opens: np.ndarray, follows: np.ndarray) -> Transitions:
-        """Zero on every legal move."""
+        """Zero on every legal transition."""
         return cls.unstacked(np.where(np.vstack([follows, opens, np.ones_like(opens)]), 0, -np.inf))
 
     def stacked(self) -> np.ndarray:
         """The matrix, with `start` and `end` as two more rows."""
-        return self._moves.copy()
+        return self._stacked.copy()
 
     @classmethod
-    def unstacked(cls, moves: np.ndarray) -> Transitions:
-        return cls(moves[-2], moves[:-2], moves[-1])
+    def unstacked(cls, stacked: np.ndarray) -> Transitions:
+        return cls(stacked[-2], stacked[:-2], stacked[-1])
 
 
 class Lattice:

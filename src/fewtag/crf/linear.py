@@ -8,7 +8,8 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from fewtag.kernels import cuts_of, inner, kernel, spread
+from fewtag.kernels import inner, kernel, spread
+from fewtag.text.corpus import cuts_of
 
 ENTRIES_PER_RUN = 1 << 16
 _WIDE = 16

@@ -82,7 +82,7 @@ def _nested_counts(pattern: str) -> list[str]:
 def occurrences(patterns: Mapping[int, regex.Pattern], corpus: Corpus, bounds: np.ndarray) -> np.ndarray:
     """Return rows of first token, stop token and key in `patterns`, for matches of whole tokens within `bounds`."""
     counts = np.diff(corpus.record_bounds)
-    shifts = np.cumsum([0, *(len(record.text) + 1 for record in corpus.records)])
+    shifts, token_starts, token_ends = corpus.joined_offsets()
     texts = [(corpus.records[index], int(shifts[index])) for index in np.flatnonzero(counts).tolist()]
     groups = [list(group) for _, group in groupby(texts, key=lambda pair: pair[1] // _GROUP_CHARACTERS)]
     joined = ["\0\n".join(record.text for record, _ in group) for group in groups]
@@ -92,8 +92,6 @@ def occurrences(patterns: Mapping[int, regex.Pattern], corpus: Corpus, bounds: n
     if not found:
         return np.empty((0, 3), np.int64)
     starts, ends, keys = np.array(found, np.int64).T
-    token_shifts = np.repeat(shifts[:-1], counts)
-    token_starts, token_ends = corpus.starts + token_shifts, corpus.ends + token_shifts
     firsts, lasts = token_starts.searchsorted(starts), token_ends.searchsorted(ends)
     whole = (np.append(token_starts, -1)[firsts] == starts) & (np.append(token_ends, -1)[lasts] == ends)
     whole &= bounds.searchsorted(firsts, side="right") == bounds.searchsorted(lasts, side="right")

@@ -15,7 +15,7 @@ from fewtag.crf import Transitions
 from fewtag.crf.linear import Matrix
 from fewtag.errors import FewtagError
 from fewtag.text.bio import Evidence
-from fewtag.text.corpus import Corpus, bounds_of
+from fewtag.text.corpus import Corpus, bounds_of, numbered
 
 Features = Mapping[str, Any] | Iterable[str]
 Sentence = Sequence[str] | Sequence[Features]
@@ -55,10 +55,8 @@ class Batch:
             if any(isinstance(token, str) for token in tokens):
                 raise FewtagError("Some tokens are words and some are features. Give all of one kind.")
             return None
-        numbers: dict[str, int] = {}
-        word_ids = np.array([numbers.setdefault(token, len(numbers)) for token in tokens], np.int32)
         nowhere = np.zeros(len(tokens), np.int32)
-        return Corpus([], list(numbers), word_ids, nowhere, nowhere, self.bounds, np.zeros(1, np.int64))
+        return Corpus([], *numbered(tokens, np.int32), nowhere, nowhere, self.bounds, np.zeros(1, np.int64))
 
     def matrix(self, function: FeatureFunction | None, numbers: dict[str, int], grow: bool) -> Matrix:
         """Return the caller's own features. With `grow`, new ones are added to `numbers`, and otherwise ignored."""

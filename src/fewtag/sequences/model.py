@@ -50,14 +50,14 @@ class CRF:
         numbers: dict[str, int] = {}
         blocks, tables = [[batch.matrix(self.features, numbers, grow=True)]], None
         if corpus is not None and self.word_features:
-            ours, tables = designed(corpus, {})
+            ours, tables = designed(corpus)
             blocks += map(list, ours.blocks)
         design = Design(blocks)
         if not design.width:
             raise FewtagError("The tokens have no features. Give `features`, or leave `word_features` on.")
         legal = legal_transitions(classes, evidence, batch.bounds)
         settings: dict[str, Any] = {"l2": 2 * self.c2, "iterations": self.max_iterations, "tolerance": self.tolerance}
-        weights, self._transitions = fitting.fit(design, batch.bounds, evidence, None, legal, **settings)
+        weights, self._transitions = fitting.fit(design, batch.bounds, evidence, legal, **settings)
         self.classes_, self._numbers, self._weights = classes, numbers, weights[: len(numbers)]
         self._words = None if tables is None else SparseScorer(*tables, weights[len(numbers) :])
         self._takes_words = corpus is not None
@@ -170,7 +170,7 @@ class CRF:
             model.classes_, model._takes_words = config["classes"], config["takes_words"]
             model._numbers = {name: number for number, name in enumerate(config["names"])}
             model._weights, model._transitions = tensors["own"], Transitions.unstacked(tensors["moves"])
-            model._words = SparseScorer.from_state({"word_classes": {}}, tensors) if "weights" in tensors else None
+            model._words = SparseScorer.from_state({}, tensors) if "weights" in tensors else None
         except (safetensors.SafetensorError, LookupError, TypeError, ValueError) as error:
             raise InputError("This file is damaged, or was not written by `CRF.save`.", path) from error
         if config["parameters"]["features"] and features is None:

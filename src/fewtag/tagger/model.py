@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
@@ -13,7 +12,7 @@ import numpy as np
 
 from fewtag import crf
 from fewtag.errors import FewtagError
-from fewtag.kernels import cuts_of, kernel
+from fewtag.kernels import kernel
 from fewtag.tagger import folder as saved
 from fewtag.tagger.results import Tagged, TaggedTexts
 from fewtag.tagger.scorers import Scorer, State, scorer_class
@@ -87,7 +86,7 @@ class Tagger:
 
     def tag_batch(self, records: Sequence[Record], min_score: float = 0.0) -> list[Record]:
         """Tagged copies of the records. Their own spans go first, or they would split tokens and join sentences."""
-        copies = [Record(old.text, None, None, "model", old.meta, old.tokens, old.sentence_ends) for old in records]
+        copies = [record.unlabelled("model") for record in records]
         for record, spans in zip(copies, self.annotate(self.tokenize(copies)), strict=True):
             record.spans = spans
         return [record.scoring_at_least(min_score) for record in copies] if min_score else copies
@@ -118,12 +117,12 @@ class Tagger:
             return self.lattice(corpus).best_spans()
         from fewtag.tagger.encoder.passages import passage_bounds
 
-        edges, rows, probabilities = passage_bounds(corpus), [], []
-        for first, stop in pairwise(edges[cuts_of(corpus.sentence_bounds[edges], tokens)]):
-            spans, own = self.lattice(corpus.take(np.arange(first, stop)).compacted()).best_spans()
-            shift = corpus.sentence_bounds[first]
+        shift, rows, probabilities = 0, [], []
+        for part in corpus.parts(tokens, passage_bounds(corpus)):
+            spans, own = self.lattice(part.compacted()).best_spans()
             rows.append(np.array([spans.firsts + shift, spans.stops + shift, spans.labels]))
             probabilities.append(own)
+            shift += len(part)
         return TokenSpans(*np.hstack(rows)), np.concatenate(probabilities)
 
     def calibrated(self, probabilities: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """What a tagger needs from a model of the words, and the kinds of model that a saved tagger may name."""
 
-import importlib
+import pkgutil
 from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
@@ -12,12 +12,12 @@ State = tuple[dict[str, Any], dict[str, np.ndarray]]
 
 # A saved model names a kind, never a module, so loading one can only run the classes listed here.
 _KINDS = {
-    "sparse": ("fewtag.tagger.features.sparse", "SparseScorer"),
-    "static": ("fewtag.tagger.features.first_static", "FirstStaticScorer"),
-    "static-2": ("fewtag.tagger.features.static", "StaticScorer"),
-    "terms": ("fewtag.tagger.features.terms", "TermScorer"),
-    "dense": ("fewtag.tagger.encoder.scorer", "DenseScorer"),
-    "paper": ("fewtag.learning.peng.scorer", "PaperScorer"),
+    "sparse": "fewtag.tagger.features.sparse:SparseScorer",
+    "static": "fewtag.tagger.features.first_static:FirstStaticScorer",
+    "static-2": "fewtag.tagger.features.static:StaticScorer",
+    "terms": "fewtag.tagger.features.terms:TermScorer",
+    "dense": "fewtag.tagger.encoder.scorer:DenseScorer",
+    "paper": "fewtag.learning.peng.scorer:PaperScorer",
 }
 
 
@@ -40,5 +40,4 @@ def scorer_class(kind: str) -> type[Scorer]:
         raise FewtagError(
             f"This version of fewtag has no {kind!r} scorer. Upgrade in your clone of fewtag: git pull && pip install ."
         )
-    module, name = _KINDS[kind]
-    return getattr(importlib.import_module(module), name)
+    return pkgutil.resolve_name(_KINDS[kind])

@@ -89,9 +89,9 @@ def judgements(corpus: Corpus, tagset: TagSet, by_person: bool = True) -> Eviden
     Span edges must be token edges and spans must lie within sentences, as `tokenize` arranges.
     """
     label_ids = {label: index for index, label in enumerate(tagset.labels)}
-    shifts = np.cumsum([0, *(len(record.text) + 1 for record in corpus.records)])
+    shifts, starts, ends = corpus.joined_offsets()
     spans, judged = [], []
-    for shift, record in zip(shifts.tolist(), corpus.records, strict=False):
+    for shift, record in zip(shifts.tolist(), corpus.records, strict=True):
         if (record.origin == "person") == by_person:
             judged += [(shift + start, shift + end) for start, end in record.judged()]
         for span in record.spans or ():
@@ -102,9 +102,6 @@ def judgements(corpus: Corpus, tagset: TagSet, by_person: bool = True) -> Eviden
                 spans.append((*row, label_ids[span.label]))
             elif (record.origin == "person") == by_person:
                 spans.append((*row, -1))  # The other party's span: this party did not call it "no entity".
-
-    token_shifts = np.repeat(shifts[:-1], np.diff(corpus.record_bounds))
-    starts, ends = corpus.starts + token_shifts, corpus.ends + token_shifts
 
     def covered(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         firsts = np.searchsorted(starts, rows[:, 0])

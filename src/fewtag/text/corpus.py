@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 
 from fewtag.text.records import Record
+
+Key = TypeVar("Key", bound=Hashable)
 
 
 def ranges(firsts: np.ndarray, stops: np.ndarray) -> np.ndarray:
@@ -21,6 +25,21 @@ def bounds_of(lengths: np.ndarray | Sequence[int]) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
 
 
+def cuts_of(bounds: np.ndarray, size: int) -> list[int]:
+    """Return the indices into `bounds`, from the first to the last, that cut it into runs of about `size` each."""
+    last = len(bounds) - 1
+    if bounds[last] <= size:
+        return [0, last]
+    return sorted({0, *bounds.searchsorted(np.arange(size, bounds[last], size)).tolist(), last})
+
+
+def numbered(keys: Iterable[Key], dtype: type = np.int64) -> tuple[list[Key], np.ndarray]:
+    """Return the distinct keys in order of first appearance, and each key's index among them."""
+    numbers: dict[Key, int] = {}
+    indices: np.ndarray = np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype)
+    return list(numbers), indices
+
+
 @dataclass(slots=True)
 class TokenSpans:
     """These are spans over the tokens of a corpus, in order. `labels` index a list of names that the holder keeps."""
@@ -31,6 +50,10 @@ class TokenSpans:
 
     def __len__(self) -> int:
         return len(self.firsts)
+
+    def __iter__(self) -> Iterator[tuple[int, int, int]]:
+        """Yield each span's first token, stop and label."""
+        return zip(self.firsts.tolist(), self.stops.tolist(), self.labels.tolist(), strict=True)
 
     def __getitem__(self, which: np.ndarray | slice) -> TokenSpans:
         return TokenSpans(self.firsts[which], self.stops[which], self.labels[which])
@@ -84,6 +107,18 @@ class Corpus:
         """Mask the tokens with a capital letter anywhere in them."""
         return self.spelt(lambda word: word != word.lower())
 
+    def touches_previous(self) -> np.ndarray:
+        """Mask the tokens that follow another of their sentence with no space between."""
+        touches = self.starts == np.roll(self.ends, 1)
+        touches[self.sentence_bounds[:-1]] = False
+        return touches
+
+    def joined_offsets(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return where each record begins, and each token starts and ends, with one character between the texts."""
+        shifts = bounds_of([len(record.text) + 1 for record in self.records])[:-1]
+        by_token = np.repeat(shifts, np.diff(self.record_bounds))
+        return shifts, self.starts + by_token, self.ends + by_token
+
     def sentence_of(self, tokens: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.sentence_bounds, tokens, side="right") - 1
 
@@ -104,9 +139,18 @@ class Corpus:
 
     def compacted(self) -> Corpus:
         """Return the corpus without the words that it no longer holds."""
-        used, word_ids = np.unique(self.word_ids, return_inverse=True)
-        vocabulary = [self.vocabulary[word] for word in used.tolist()]
-        return replace(self, vocabulary=vocabulary, word_ids=word_ids.astype(self.word_ids.dtype))
+        used = np.bincount(self.word_ids, minlength=len(self.vocabulary)) > 0
+        vocabulary = [self.vocabulary[word] for word in np.flatnonzero(used).tolist()]
+        return replace(
+            self, vocabulary=vocabulary, word_ids=(used.cumsum(dtype=self.word_ids.dtype) - 1)[self.word_ids]
+        )
+
+    def parts(self, tokens: int, units: np.ndarray | None = None) -> Iterator[Corpus]:
+        """Yield consecutive parts of about so many tokens, cut between sentences or only at the sentences `units`."""
+        units = np.arange(len(self.sentence_bounds)) if units is None else units
+        cuts = units[cuts_of(self.sentence_bounds[units], tokens)]
+        for first, stop in pairwise(cuts):
+            yield self if len(cuts) == 2 else self.take(np.arange(first, stop))
 
     def take(self, sentences: np.ndarray) -> Corpus:
         """Return only these sentences, given in rising order, over the same records and vocabulary."""

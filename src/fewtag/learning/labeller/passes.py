@@ -15,7 +15,7 @@ import numpy as np
 import safetensors.numpy
 
 from fewtag.crf import Lattice, Transitions
-from fewtag.kernels import cuts_of, spread
+from fewtag.kernels import spread
 from fewtag.learning.calibration import biased
 from fewtag.learning.labeller.answers import Answers
 from fewtag.learning.labeller.candidates import candidates
@@ -27,6 +27,7 @@ from fewtag.learning.labeller.network import scores
 from fewtag.learning.labeller.residuals import residuals
 from fewtag.learning.labeller.space import Space
 from fewtag.text.bio import OUTSIDE
+from fewtag.text.corpus import cuts_of
 
 Weights = Mapping[str, np.ndarray]
 WEIGHTS_FILE = Path(__file__).with_name("weights.safetensors")

@@ -20,8 +20,8 @@ _LONGEST_PROMPT, _PROMPTS_AT_ONCE = 96, 25
 class SentenceEncoder(Encoder):
     """This reads a model that was trained so that the mean of its top layer stands for a text's meaning."""
 
-    def __init__(self, name: str, revision: str | None = None) -> None:
-        super().__init__(name, revision)
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
         self.cache.cap = 0  # The vectors of a document's phrases would outlast its removal from a project.
 
     @cached_property

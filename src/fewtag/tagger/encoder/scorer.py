@@ -45,9 +45,7 @@ class DenseScorer:
 
     def emissions(self, corpus: Corpus) -> np.ndarray:
         # A huge document goes through in runs of whole passages, to bound the memory.
-        passages = passage_bounds(corpus)[:-1]
-        cuts = passages[1:][np.diff(corpus.sentence_bounds[passages] // _TOKENS_AT_ONCE) > 0]
-        parts = map(corpus.take, np.split(np.arange(corpus.sentence_count), cuts))
+        parts = corpus.parts(_TOKENS_AT_ONCE, passage_bounds(corpus))
         return np.concatenate([self.head.emissions(self.inputs.of(part, self.encoder.encode(part))) for part in parts])
 
     def words_per_second(self) -> float:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from fewtag.crf.linear import Matrix
-from fewtag.tagger.features.pieces import TRAITS, PieceVectors, used_words
+from fewtag.tagger.features.pieces import TRAITS, PieceVectors
 from fewtag.tagger.features.static import Block, StaticScorer, sentences_of, window
 from fewtag.text.corpus import Corpus
 
@@ -25,8 +25,8 @@ class FirstStaticScorer(StaticScorer):
 
     def _blocks(self, corpus: Corpus) -> list[Block]:
         """Return the window of words, and a sum of the vectors of the whole sentence."""
-        words, rows = used_words(corpus)
-        vectors, bounds = self.vectors.of(words), corpus.sentence_bounds
+        corpus = corpus.compacted()
+        vectors, rows, bounds = self.vectors.of(corpus.vocabulary), corpus.word_ids, corpus.sentence_bounds
         leading = np.ascontiguousarray(vectors[:, :_SENTENCE_WIDTH])
         sums = Matrix(bounds, rows.astype(np.int32), len(vectors)).times(leading)
         lengths = np.diff(bounds).astype(np.float32)[:, None]

@@ -18,8 +18,7 @@ def mix(key: int, value: int) -> int:
 
 
 @kernel
-def look_up(known: np.ndarray, directory: np.ndarray, bounds: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """Rows of keys as rows of feature numbers, without the unknown ones. `bounds` is changed to match."""
+def _look_up(known: np.ndarray, directory: np.ndarray, bounds: np.ndarray, keys: np.ndarray) -> np.ndarray:
     columns, found, entry = np.empty(len(keys), np.int32), 0, 0
     for index in range(len(keys)):  # A loop of its own, so that the misses of the cache overlap.
         columns[index] = directory[((keys[index] >> 32) + (1 << 31)) * len(directory) >> 32]
@@ -56,6 +55,10 @@ class KeyTable:
     def __len__(self) -> int:
         return len(self.keys)
 
+    def columns(self, bounds: np.ndarray, keys: np.ndarray) -> np.ndarray:
+        """Return the numbers of the known keys, and change `bounds`, which cut the keys into rows, to match."""
+        return _look_up(self.known, self.directory, bounds, keys)
+
     def matrix(self, bounds: np.ndarray, keys: np.ndarray) -> Matrix:
         bounds = bounds.copy()
-        return Matrix(bounds, look_up(self.known, self.directory, bounds, keys), len(self.keys))
+        return Matrix(bounds, self.columns(bounds, keys), len(self.keys))

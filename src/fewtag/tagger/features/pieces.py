@@ -85,11 +85,11 @@ class PieceVectors:
 
         A character of an unspaced script has the vector of the piece that it lies in, and its own as the last piece.
         """
-        words, rows = used_words(corpus)
+        corpus = corpus.compacted()
+        words, rows = corpus.vocabulary, corpus.word_ids.astype(np.int64)
         described = self._descriptions(words)
         edges = np.zeros((len(corpus), EDGES), bool)
-        edges[:, 0] = corpus.starts == np.roll(corpus.ends, 1)
-        edges[corpus.sentence_bounds[:-1], 0] = False
+        edges[:, 0] = corpus.touches_previous()
         edges[:, 1] = np.roll(edges[:, 0], -1)
         partial = np.array([not word.isascii() and bool(_UNSPACED_CHARACTER.fullmatch(word)) for word in words])[rows]
         if partial.any():
@@ -140,9 +140,3 @@ class PieceVectors:
         np.divide(sums, np.sqrt(np.maximum(counts, 1), dtype=np.float32)[:, None], out=vectors[:-1, TRAITS:][:, :width])
         vectors[:-1, TRAITS + width :] = np.hstack([brief[last], brief[lower]])
         return vectors
-
-
-def used_words(corpus: Corpus) -> tuple[list[str], np.ndarray]:
-    """Return the distinct words of a corpus, and each token's index among them."""
-    used = np.bincount(corpus.word_ids, minlength=len(corpus.vocabulary)) > 0
-    return [corpus.vocabulary[word] for word in np.flatnonzero(used).tolist()], (np.cumsum(used) - 1)[corpus.word_ids]

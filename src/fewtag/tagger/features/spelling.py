@@ -1,14 +1,13 @@
 """A corpus's words as arrays of folded characters and their shapes, which is what the feature kernels read."""
 
 import unicodedata
-from collections.abc import Mapping
 
 import numpy as np
 
 from fewtag.text.corpus import Corpus
+from fewtag.text.tokenize.characters import code_points
 
 CASELESS, SCRIPTS = 0xE000, 0x1000
-_NO_CLASSES = np.empty(0, np.int64)
 _characters = np.zeros((0x110000, 2), np.int32)
 """The folded form and the shape of each character met so far."""
 
@@ -26,13 +25,11 @@ def _shape(character: str) -> str:
     return "X" if character.isupper() else "x" if character.islower() or is_mark else _fold(character)
 
 
-def spelt(corpus: Corpus, word_classes: Mapping[str, int]) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The characters of the distinct words, their lengths, their classes (if any word has one), and the word ids."""
-    vocabulary, word_ids = corpus.vocabulary, corpus.word_ids
-    if len(vocabulary) > len(word_ids):  # A few sentences taken from a large corpus.
-        used, word_ids = np.unique(word_ids, return_inverse=True)
-        vocabulary = [vocabulary[word] for word in used.tolist()]
-    codes = np.frombuffer("".join(vocabulary).encode("utf-32-le", "surrogatepass"), np.int32)
+def spelt(corpus: Corpus) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the vocabulary's characters (characters, 2), each word's length, and each token's word."""
+    if len(corpus.vocabulary) > len(corpus):  # A few sentences taken from a large corpus.
+        corpus = corpus.compacted()
+    vocabulary, codes = corpus.vocabulary, code_points("".join(corpus.vocabulary))
     text = _characters.take(codes, axis=0)
     if np.count_nonzero(text) < text.size:
         for code in np.flatnonzero(np.bincount(codes[text[:, 0] == 0])).tolist():
@@ -40,5 +37,4 @@ def spelt(corpus: Corpus, word_classes: Mapping[str, int]) -> tuple[np.ndarray, 
         text = _characters.take(codes, axis=0)
     # One more word, the empty one, stands beyond a sentence's edges.
     lengths = np.fromiter(map(len, [*vocabulary, ""]), np.int64, len(vocabulary) + 1)
-    classes = np.array([word_classes.get(word, 0) for word in vocabulary], np.int64) if word_classes else _NO_CLASSES
-    return text, lengths, classes, word_ids.astype(np.int32, copy=False)
+    return text, lengths, corpus.word_ids.astype(np.int32, copy=False)

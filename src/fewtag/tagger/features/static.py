@@ -8,8 +8,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from fewtag.crf.linear import Matrix
-from fewtag.kernels import cuts_of
 from fewtag.tagger.features.pieces import EDGES, TRAITS, PieceVectors
+from fewtag.tagger.scorers import State
 from fewtag.text.corpus import Corpus, bounds_of
 
 NEIGHBOURS = {-1: 128, 1: 128, -2: 96, 2: 96, -3: 32, 3: 32}
@@ -56,11 +56,7 @@ class StaticScorer:
     output_bias: np.ndarray
 
     def emissions(self, corpus: Corpus) -> np.ndarray:
-        cuts = cuts_of(corpus.sentence_bounds, _TOKENS_AT_ONCE)
-        if len(cuts) == 2:
-            return self._emissions(corpus)
-        parts = map(corpus.take, np.split(np.arange(corpus.sentence_count), cuts[1:-1]))
-        return np.concatenate([self._emissions(part) for part in parts])
+        return np.concatenate([self._emissions(part) for part in corpus.parts(_TOKENS_AT_ONCE)])
 
     def _blocks(self, corpus: Corpus) -> list[Block]:
         return blocks_of(corpus, self.vectors)
@@ -84,7 +80,7 @@ class StaticScorer:
             emissions[tokens] = np.maximum(units, 0, out=units) @ self.output + self.output_bias
         return emissions
 
-    def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    def state(self) -> State:
         config = {"tokenizer": self.vectors.tokenizer, "unit": self.vectors.unit}
         return config, {"pieces": self.vectors.table} | {name: getattr(self, name) for name in _LAYERS}
 

@@ -25,7 +25,7 @@ def _put(keys: np.ndarray, count: int, template: int, key: int) -> int:
 
 
 @kernel
-def word_keys(text: np.ndarray, lengths: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def word_keys(text: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A row of keys for each word at each place in the window, and the traits that `token_keys` needs of each word."""
     bounds, traits = np.zeros(WINDOW * len(lengths) + 1, np.int64), np.empty((len(lengths), 3), np.int64)
     keys = np.empty(len(text) + (3 * WINDOW + 2 * LONGEST_AFFIX + 5) * len(lengths), np.int64)
@@ -46,8 +46,6 @@ def word_keys(text: np.ndarray, lengths: np.ndarray, classes: np.ndarray) -> tup
         for place in range(WINDOW):
             count = _put(keys, count, place, folded)
             count = _put(keys, count, 10 + place, outline)
-            if word < len(classes) and classes[word]:
-                count = _put(keys, count, 20 + place, classes[word])
             if abs(place - REACH) == 1 and length > 3:
                 count = _put(keys, count, 30 + place, ending)
             if place == REACH:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from fewtag.lexicon import Lexicon
+from fewtag.tagger.scorers import State
 from fewtag.text.bio import OUTSIDE, TagSet
 from fewtag.text.corpus import Corpus, TokenSpans, overlaps
 
@@ -36,7 +37,7 @@ class TermScorer:
         emissions[spans[spans.labels < 0].tokens(), OUTSIDE] = _VETO
         return emissions
 
-    def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    def state(self) -> State:
         config = {"terms": self.lexicon.to_json(), "labels": list(self.tagset.labels)}
         return config, {"pushes": self.biases, "proper": self.proper}
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from fewtag.errors import InputError
 from fewtag.kernels import kernel
-from fewtag.text.corpus import Corpus, ranges
+from fewtag.text.corpus import Corpus, numbered, ranges
 from fewtag.text.records import Record
 from fewtag.text.tokenize import artefacts
 from fewtag.text.tokenize.characters import classify, code_points
@@ -87,10 +87,8 @@ def _scan_over(
 
 def _respelt(corpus: Corpus) -> Corpus:
     """Return the corpus with its words spelt as in clean text."""
-    numbers: dict[str, int] = {}
-    words = (artefacts.removed(word).strip() or word for word in corpus.vocabulary)
-    word_ids = np.array([numbers.setdefault(word, len(numbers)) for word in words], np.int32)
-    return replace(corpus, vocabulary=list(numbers), word_ids=word_ids[corpus.word_ids])
+    vocabulary, word_ids = numbered((artefacts.removed(word).strip() or word for word in corpus.vocabulary), np.int32)
+    return replace(corpus, vocabulary=vocabulary, word_ids=word_ids[corpus.word_ids])
 
 
 def _keeping_given(
