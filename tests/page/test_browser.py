@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 import fewtag
 from fewtag import Project, Record, Span, formats
 from fewtag.api.example import EXAMPLE_FOLDER
+from fewtag.project.store.queue import TermProposal
 
 STORY = "Mira Oske left Tarnwick for Lake Orrin on Monday."
 
@@ -207,7 +208,7 @@ def test_deciding_a_string_once_and_undoing_it(visit, project_of):
 def test_reviewing_a_term_that_the_model_proposes(visit, project_of):
     project = project_of(*(f"The mayor Quill spoke {times} times." for times in range(2, 8)))
     with project.writing():
-        project._store.queue.propose([("Quill", "PER", 0.9, 6, [(1, 10, 15)])])
+        project._store.queue.propose([TermProposal("Quill", "PER", 0.9, 6, [(1, 10, 15)])])
     tab = visit(project, "terms")
     expect(tab.locator(".decision-title")).to_contain_text("Quill6 occurrences")
     tab.see_occurrences()

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from fewtag import Record, Span
 from fewtag.lexicon import Term
+from fewtag.project.store.queue import TermProposal
 
 STORY = "Mira Oske left Tarnwick for Lake Orrin on Monday."
 TRIP = [
@@ -262,7 +263,7 @@ def test_a_proposal_that_arrives_while_typing_does_not_take_the_enter(visit, pro
     tab = visit(project, "terms")
     tab.get_by_label("A string to decide").fill("Mira")
     with project.writing():
-        project._store.queue.propose([("Saltby", "LOC", 0.9, 1, [(1, 3, 9)])])
+        project._store.queue.propose([TermProposal("Saltby", "LOC", 0.9, 1, [(1, 3, 9)])])
     expect(tab.button("Accept all")).to_be_enabled()
     tab.press("Enter")
     expect(tab.locator(".decision-title h2")).to_have_text("Mira")

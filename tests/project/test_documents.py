@@ -3,6 +3,7 @@ import pytest
 
 from fewtag import FewtagError, Project, Record, Span, formats
 from fewtag.project.store import documents
+from fewtag.project.store.queue import TermProposal
 
 
 @pytest.fixture
@@ -86,7 +87,7 @@ def test_search_matches_as_terms_do(make):
 def test_a_proposal_that_no_term_would_match_still_has_occurrences(make):
     project = make(["우리는 서울시를 떠났다."])
     with project.writing():
-        project._store.queue.propose([("서울", "LOC", 0.6, 1, [(1, 4, 6)])])
+        project._store.queue.propose([TermProposal("서울", "LOC", 0.6, 1, [(1, 4, 6)])])
     assert [(each.start, each.end) for each in project.documents.occurrences("서울")[1]] == [(4, 6)]
 
 

@@ -66,7 +66,8 @@ def test_the_first_format_still_opens(first_format):
         assert [term.text for term in project.terms.lexicon().terms] == ["Tarnwick", "Saltby"]
         assert project.questions.ranges(10)
         assert [(each.documents, each.terms) for each in project.uploads()] == [(0, 1), (4, 0)]
-        assert project.sample.evaluation().notes == []
+        [note] = project.sample.evaluation().notes
+        assert "1 of the 1 scored documents came in a file" in note
         assert project.remove(documents=[4], labels=["PER"]).spans == 2
 
 

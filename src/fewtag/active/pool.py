@@ -49,6 +49,9 @@ class Pool:
         document, start = divmod(int(self._starts[first]), self._stride)
         return document, start, int(self._ends[stop - 1]) % self._stride
 
+    def places(self, spans: TokenSpans) -> list[Place]:
+        return list(map(self.place, spans.firsts, spans.stops))
+
     def evidence(self, known: Mapping[int, Judgement], tagset: TagSet) -> Evidence:
         """A span that cuts a token takes all of it, and one that crosses a passage's end begins again there."""
         marked = [(document, span) for document in sorted(known) for span in known[document].spans]

@@ -11,7 +11,7 @@ from fewtag.learning import audit
 from fewtag.learning.peng.growth import MIN_OCCURRENCES
 from fewtag.lexicon import TermSource, read_terms
 from fewtag.project import Project
-from fewtag.project.store.labels import MAX_LABELS, checked_label
+from fewtag.project.store.labels import MAX_LABELS, checked_label, label_names
 from fewtag.tagger import Tagger, load
 from fewtag.text.tokenize import tokenize
 
@@ -87,9 +87,7 @@ def terms(
 
 
 def _with_guidance(labels: Iterable[str] | Mapping[str, str]) -> dict[str, str]:
-    given = (
-        labels if isinstance(labels, Mapping) else dict.fromkeys([labels] if isinstance(labels, str) else labels, "")
-    )
+    given = labels if isinstance(labels, Mapping) else dict.fromkeys(label_names(labels), "")
     if len(given) > MAX_LABELS:
         raise FewtagError(f"Terms can be proposed for at most {MAX_LABELS} labels, not {len(given):,}.")
     return {checked_label(name.strip()): (line or "").strip() for name, line in given.items()}

@@ -17,6 +17,7 @@ from fewtag.project.evaluation import Evaluation
 from fewtag.project.imports import Stored
 from fewtag.project.removal import Removal
 from fewtag.project.status import Status
+from fewtag.project.store.labels import label_names
 from fewtag.project.store.log import Action
 from fewtag.text.records import Record
 
@@ -28,11 +29,6 @@ logger = logging.getLogger(__name__)
 def _open(project: Folder) -> AbstractContextManager[Project]:
     """A project that the caller opened stays open."""
     return nullcontext(project) if isinstance(project, Project) else Project.open(project)
-
-
-def _names(labels: Iterable[str]) -> Iterable[str]:
-    """One string holds several labels with commas between, as on the command line."""
-    return [name.strip() for name in labels.split(",") if name.strip()] if isinstance(labels, str) else labels
 
 
 def new(
@@ -51,7 +47,7 @@ def new(
     """Start a labelling project in a new folder. `test` sets that many random documents aside for scoring."""
     settings = Settings(encoder=encoder, method=method, seed=seed, sample_words=pool_words)
     made = Project.create(
-        project, inputs, terms=terms, labels=_names(labels), settings=settings, test=test, options=options
+        project, inputs, terms=terms, labels=label_names(labels), settings=settings, test=test, options=options
     )
     with made:
         state = made.status()
@@ -75,7 +71,7 @@ def add(
 ) -> Stored:
     """Add text, labelled files, terms or labels, or grow the test sample to `test` documents."""
     with _open(project) as opened:
-        stored = opened.add(inputs, terms=terms, labels=_names(labels), test=test, options=options, person=person)
+        stored = opened.add(inputs, terms=terms, labels=label_names(labels), test=test, options=options, person=person)
     logger.info("%s", stored)
     return stored
 

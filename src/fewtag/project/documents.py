@@ -121,8 +121,8 @@ class Documents:
         """Search for whole words, as the string would match if it were a term."""
         places = list(itertools.islice(find(self._store, text), MAX_HITS))
         # Where each character is a token, as in Korean, the model may propose what no term would match.
-        proposed = (tuple(at) for each in self._store.queue.proposals() if each[0] == text for at in each[-1])
-        total, page = self._page(sorted({*places, *proposed}), limit, offset)  # type: ignore[arg-type]
+        proposed = (at for each in self._store.queue.proposals() if each.text == text for at in each.places)
+        total, page = self._page(sorted({*places, *proposed}), limit, offset)
         self._mark_other_terms(text, page)
         return total, page
 
@@ -140,16 +140,14 @@ class Documents:
         del places  # Ends its read of the database.
         return len(found), [self.excerpt(*place) for place in found[offset : offset + limit]]
 
-    def list(
-        self, query: str = "", upload: int | None = None, limit: int = 20, offset: int = 0
-    ) -> tuple[int, Sequence[DocumentSummary]]:
+    def list(self, query: str = "", limit: int = 20, offset: int = 0) -> tuple[int, Sequence[DocumentSummary]]:
         """Count the documents with `query` in their text or `id` field, and return a page of them.
 
         Test text is searched too, since it may have to be removed, but never shown.
         """
         table = self._store.documents
         with self._store.reading():
-            names = table.names(upload)
+            names = table.names()
             if query.strip():
                 holding = {place[0] for place in find_anywhere(self._store, query, in_words=True)}
                 wanted = query.strip().casefold()

@@ -45,7 +45,6 @@ class Threshold:
 class Comparison:
     """This scores the model before the latest on the same test sample."""
 
-    version: int
     words: int
     words_read: int
     figures: Figures

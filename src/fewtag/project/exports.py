@@ -11,7 +11,6 @@ from fewtag.errors import FewtagError
 from fewtag.project.models import Models
 from fewtag.project.sample import Sample
 from fewtag.project.store import Store, log
-from fewtag.project.terms import Terms
 from fewtag.text.bio import judgements
 from fewtag.text.judgement import Judgement
 from fewtag.text.records import Record
@@ -33,7 +32,6 @@ class Exported:
 @dataclass
 class Exports:
     _store: Store
-    _terms: Terms
     _sample: Sample
     _models: Models
 
@@ -86,7 +84,7 @@ class Exports:
         return self.training_records() if fill is None else self._filled(self.training_records(), fill)
 
     def _filled(self, records: Iterable[Record], fill: str) -> Iterator[Record]:
-        lexicon, tagger = self._terms.lexicon(), self._models.tagger() if fill == "model" else None
+        lexicon, tagger = self._store.terms.lexicon(), self._models.tagger() if fill == "model" else None
         for batch in batches(map(_persons_only, records)):
             corpus = tokenize(batch)
             if tagger is not None:

@@ -76,7 +76,7 @@ class _Batch:
     from_program: set[bool] = field(default_factory=set)
 
     def note(self, document: int, record: Record, judgement: Judgement, skipped: bool = False) -> None:
-        """Blind are test questions, and labels that reply to no question. When they arrive proves nothing."""
+        """Keep a judgement. It claims to be blind if it answers a test question or no question, whenever it comes."""
         asked = IDENTITY in record.meta
         blind = not asked or record.meta.get(BLIND) is True
         # Only a program gives a score, which stays when its `origin` is taken off.
@@ -285,7 +285,7 @@ class Imports:
 
 
 def _accepted(record: Record) -> Record:
-    """A suggestion left standing in a question, or in a review range, has become the person's own."""
+    """Credit the person with the suggestions that they left standing in a question or a review range."""
     if record.spans is None:
         return record
     judged = Judgement.of(record.review or [], [])

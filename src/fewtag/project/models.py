@@ -10,22 +10,19 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from fewtag.errors import FewtagError
-from fewtag.learning.settings import NO_ENCODER
 from fewtag.progress import task
-from fewtag.project.derived import Derived
+from fewtag.project import derived
 from fewtag.project.sample import Sample
 from fewtag.project.status import Tally, words_judged
 from fewtag.project.store import Store, log
 from fewtag.project.store.models import Model, Predictions
 from fewtag.project.store.queue import Question
-from fewtag.project.terms import Terms
 from fewtag.text.corpus import bounds_of
 
 if TYPE_CHECKING:
     from fewtag.project.session import Material, Round
     from fewtag.tagger import Tagger
 
-_DRAFT_WORDS = 20_000
 _QUEUED_WORDS = 2000
 _OPENING_QUESTIONS = 20
 _PROPOSED_TERMS = 100
@@ -35,10 +32,8 @@ _REPLAYED_SHARES = (3 / 4, 1 / 2, 1 / 4, 1 / 8, 0)
 @dataclass
 class Models:
     _store: Store
-    _terms: Terms
     _sample: Sample
     _tally: Tally
-    _derived: Derived
     _material: Material | None = None
 
     def latest(self) -> Model | None:
@@ -58,7 +53,7 @@ class Models:
             return this.fit.tagger
 
     def needs_training(self, draft: bool = False) -> bool:
-        """A draft is wanted only while there is no real model, or no question from it is left."""
+        """Say whether the model is behind. A draft is wanted only while there is no real model, or no question left."""
         store, model = self._store, self.latest()
         if not store.labels.names or not store.documents.has_training_text():
             return False
@@ -91,53 +86,29 @@ class Models:
         finally:
             if this.removals != store.get("removals"):
                 present = store.documents.names()
-                self._derived.forget_vectors(piece for piece in pieces if piece.document not in present)
-                with self._derived.locked():
-                    self._derived.sweep()
+                derived.forget_vectors(piece for piece in pieces if piece.document not in present)
+                with derived.lock(store):
+                    derived.sweep(store)
 
     def round(self, draft: bool = False) -> Round:
         """Take a snapshot to learn from. What is costly to prepare is kept from the last one, if it still holds."""
-        from fewtag.project.session import Material, Pool, Round
-        from fewtag.project.window import Window
+        from fewtag.project.session import Material, Round
 
-        store, folder = self._store, self._store.path.parent
+        store = self._store
         with store.reading():
-            labels, settings = store.labels.names, store.settings()
-            if not labels:
-                raise FewtagError(f"The project has no labels. Give some with: fewtag add {folder} --labels A,B")
-            if draft:
-                settings = replace(settings, encoder=NO_ENCODER, sample_words=min(settings.sample_words, _DRAFT_WORDS))
-            material, version, judged = self._material, store.get("material"), store.log.in_training()
-            if material and (material.version, material.settings) != (version, settings):
-                material = None
-            lexicon = material.lexicon if material else self._terms.lexicon()
-            window = Window.of(store, settings.sample_words, lexicon, material.window if material else None)
+            judged = store.log.in_training()
             usable = {answer for answer, _ in judged}
             entries = [entry for entry in store.log.entries() if entry.id in usable]
             read = [entry for entry in store.log.of_language_models() if entry.id in usable]
-            skips = {entry.id for entry in entries if entry.skipped}
-            inside = window.passages
-            outside = {(answer, passage) for answer, passage in judged if passage not in inside and answer not in skips}
-            if material is None or (material.window.passages, material.outside) != (inside, outside):
-                passages = sorted(inside | {passage for _, passage in outside})
-                pool = Pool(
-                    list(store.documents.pieces(passages)),
-                    [passage in inside for passage in passages],
-                    ((e.document, *each) for e in entries + read if not e.skipped for each in e.judgement.ranges),
-                )
-                if not len(pool.corpus):
-                    raise FewtagError(f"The project has no text. Add some with: fewtag add {folder} INPUT...")
-                workspace = self._derived.workspace(draft)
-                material = Material(version, window, outside, pool, labels, lexicon, settings, workspace)
-            self._material, material.window = material, window
+            self._material = material = Material.of(store, draft, entries + read, judged, self._material)
             return Round(material, store.get("revision"), store.get("removals"), entries, read, self._tally.words())
 
     def _publish(self, this: Round, draft: bool) -> None:
         store, name = self._store, uuid.uuid4().hex
-        questions = this.questions(_QUEUED_WORDS, "default", this.material.settings.seed, fit=this.fit)
+        questions = this.questions(_QUEUED_WORDS, fit=this.fit)
         terms, doubts = this.term_questions(_PROPOSED_TERMS, this.fit), this.doubts()
         points = {} if draft else self._curve_points(this)
-        with self._derived.locked():
+        with derived.lock(store):
             latest = self.latest()
             if latest and not latest.draft and (draft or latest.revision > this.revision):
                 self._enqueue(this, questions, if_empty=True)
@@ -148,14 +119,12 @@ class Models:
                 if this.removals == store.get("removals"):
                     store.models.add(name, this.revision, draft, doubts)
                     self._enqueue(this, questions)
-                    store.queue.propose(
-                        each for each in terms if not any(store.sample.overlaps(*at) for at in each[-1])
-                    )
+                    store.queue.propose(t for t in terms if not any(store.sample.overlaps(*at) for at in t.places))
                 if points and this.material.version == store.get("material"):
                     store.models.extend_curve(points, this.words_judged)
                     words_read = sum(entry.words for entry in this.llm_entries)
                     store.models.set_predictions(name, this.words_judged, words_read, points[this.words_judged])
-            self._derived.sweep()
+            derived.sweep(store)
 
     def _enqueue(self, this: Round, questions: list[Question], if_empty: bool = False) -> None:
         store = self._store
@@ -185,7 +154,7 @@ class Models:
                 continue
             words = words_judged(self._store, log.in_force(this.entries[:count]))
             if all(abs(each - words) > gap for each in had):
-                lexicon = self._terms.lexicon(before=this.entries[count].action)
+                lexicon = self._store.terms.lexicon(before=this.entries[count].action)
                 if (lexicon and lexicon.terms) != (material.lexicon and material.lexicon.terms):
                     material = replace(material, lexicon=lexicon, workspace=None)
                 had.append(words)

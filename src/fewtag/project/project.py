@@ -10,7 +10,6 @@ from fewtag import formats
 from fewtag.errors import FewtagError
 from fewtag.learning.settings import NO_ENCODER, Settings
 from fewtag.project.answers import Answers
-from fewtag.project.derived import Derived
 from fewtag.project.documents import Documents
 from fewtag.project.exports import Exports
 from fewtag.project.folder import database_in, drafting
@@ -42,24 +41,23 @@ class Project:
     def __init__(self, store: Store) -> None:
         """Use `open` or `create`."""
         self.path = store.path.parent
-        self._store, self._tally, derived = store, Tally(store), Derived(store)
-        self._remover = Remover(store, derived)
+        self._store, self._tally, self._remover = store, Tally(store), Remover(store)
         self.documents = Documents(store)
         self.answers = Answers(store, self.documents)
         self.terms = Terms(store, self.documents, self.answers)
         self.team = Team(store, self.documents)
-        self.sample = Sample(store, self.terms)
+        self.sample = Sample(store)
         self.imports = Imports(store, self.answers, self.terms, self.sample)
         self.queue = Queue(store, self.documents, self.sample)
-        self.models = Models(store, self.terms, self.sample, self._tally, derived)
+        self.models = Models(store, self.sample, self._tally)
         self.questions = Questions(store, self.documents, self.sample, self.models)
         self.llm = LlmAnswers(store, self.sample, self.models)
-        self.exports = Exports(store, self.terms, self.sample, self.models)
+        self.exports = Exports(store, self.sample, self.models)
         # The manual's short names for the commonest calls.
         self.add, self.undo, self.writing = self.imports.add, self.answers.undo, store.writing
         self.tagger, self.model, self.settings = self.models.tagger, self.models.latest, store.settings
         self.search, self.next_questions = self.documents.search, self.queue.next_questions
-        self.decide_term, self.term_decisions = self.terms.decide, self.terms.decisions
+        self.decide_term, self.term_decisions = self.terms.decide, store.terms.decisions
         self.remove, self.uploads = self._remover.remove, store.uploads.all
         self.agreement, self.words_judged = self.team.agreement, self._tally.words
 
@@ -139,7 +137,7 @@ class Project:
             old = json.loads(store.get("settings"))
             if (new := old | {name: value for name, value in given.items() if value is not None}) != old:
                 store.set("settings", json.dumps(new))
-                store.models.clear_curve()
+                store.clear("curve")
                 store.touch(material=True)
 
     @property

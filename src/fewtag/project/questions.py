@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 from fewtag.errors import FewtagError
-from fewtag.lexicon import fold
 from fewtag.project.documents import Documents
 from fewtag.project.models import Models
 from fewtag.project.sample import Sample
@@ -32,7 +31,6 @@ class Questions:
         from fewtag.active.questions import check_strategy
 
         check_strategy(strategy)
-        seed = self._store.settings().seed if seed is None else seed
         with self._models.learning() as this:
             chosen = replace(this, assigned=self._store.queue.assigned()).questions(words, strategy, seed, nbest)
         return [self._as_record(*question) for question in chosen]
@@ -60,15 +58,14 @@ class Questions:
         """Return questions of the form "are these all ORG?". Each occurrence shown costs five words."""
         from fewtag.active import cost
 
-        decided, records = {fold(decision.text) for decision in self._store.terms.decisions()}, []
         with self._models.learning() as this:
-            proposals = this.term_questions(_TERMS_CONSIDERED)
-        for text, label, score, count, places in proposals:
-            if words > 0 and fold(text) not in decided:
-                shown = [self._occurrence(*place) for place in places]
-                question = {"label": label, "score": score, "count": count, "occurrences": shown}
-                records.append(Record(text, meta={"term_question": question}))
-                words -= cost("") * len(places)
+            proposals, records = this.term_questions(_TERMS_CONSIDERED), []
+        for each in self._store.terms.undecided(proposals):
+            if words > 0:
+                shown = [self._occurrence(*place) for place in each.places]
+                question = {"label": each.label, "score": each.score, "count": each.count, "occurrences": shown}
+                records.append(Record(each.text, meta={"term_question": question}))
+                words -= cost("") * len(shown)
         return records
 
     def _occurrence(self, document: int, start: int, end: int) -> dict[str, object]:

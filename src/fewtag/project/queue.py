@@ -5,22 +5,11 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from fewtag.lexicon import fold
 from fewtag.project.documents import Documents, Excerpt
 from fewtag.project.sample import Sample
 from fewtag.project.store import Store
 from fewtag.project.store.people import OWNER
-from fewtag.project.store.queue import Question
-
-
-@dataclass(slots=True)
-class TermProposal:
-    """The model wants to add this string to the term list."""
-
-    text: str
-    label: str
-    score: float
-    count: int
+from fewtag.project.store.queue import Question, TermProposal
 
 
 @dataclass
@@ -48,9 +37,7 @@ class Queue:
 
     def proposed_terms(self, limit: int = 20) -> list[TermProposal]:
         """Return the undecided strings that the published model wants to add, best first."""
-        decided = {fold(decision.text) for decision in self._store.terms.decisions()}
-        proposals = (TermProposal(*each[:4]) for each in self._store.queue.proposals())
-        return [each for each in proposals if fold(each.text) not in decided][:limit]
+        return self._store.terms.undecided(self._store.queue.proposals())[:limit]
 
     def _free(self, person: str, test: bool) -> Iterator[Question]:
         store, table = self._store, self._store.queue

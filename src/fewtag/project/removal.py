@@ -4,13 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from fewtag.changes import counted
 from fewtag.errors import FewtagError
 from fewtag.lexicon import Term, fold
 from fewtag.lexicon.terms import REGEX_PREFIX
-from fewtag.project.derived import Derived
+from fewtag.project import derived
 from fewtag.project.search import find_anywhere, strings_in
 from fewtag.project.store import Store, deleting, log
 from fewtag.project.store.people import OWNER
@@ -43,7 +42,6 @@ class Removal:
 @dataclass
 class Remover:
     _store: Store
-    _derived: Derived
 
     def remove(
         self,
@@ -60,15 +58,31 @@ class Remover:
         A term is a string, or a string and its label. Every model goes too, as it holds words of the text. Unlike
         other changes, this cannot be made inside `Project.writing`.
         """
-        wanted = set(documents), set(uploads), list(terms), list(labels)
-        if not any(wanted):
+        store, documents, uploads, terms, labels = self._store, set(documents), set(uploads), list(terms), list(labels)
+        if not (documents or uploads or terms or labels):
             raise FewtagError("Name a document, an upload, a term or a label to remove.")
+        with store.rehearsing() if preview else store.writing():
+            for unknown in documents - set(store.documents.names()):
+                raise FewtagError(f"The project has no document number {unknown}.")
+            for unknown in uploads - {upload.id for upload in store.uploads.all()}:
+                raise FewtagError(f"The project has no upload number {unknown}.")
+            documents.update(*map(store.documents.names, uploads))
+            before = self._contents()
+            rows, label_ids = self._term_rows(terms), [store.labels.ids_of(label) for label in labels]
+            deleting.begin(store)
+            deleting.terms(store, rows)
+            for ids in label_ids:
+                deleting.label(store, ids)
+            deleting.uploads(store, uploads)
+            if documents and not preview:
+                self._forget_vectors(documents)
+            self._delete_documents(documents)
+            deleting.emptied_actions(store)
+            store.uploads.drop_empty()
+            removal = Removal(*(len(old - new) for old, new in zip(before, self._contents(), strict=True)))
+            store.log.begin("removal", person, note=removal.contents)
         if preview:
-            with self._store.rehearsing():
-                return self._delete(wanted, preview=True)
-        with self._store.writing():
-            removal = self._delete(wanted, preview=False)
-            self._store.log.begin("removal", person, note=removal.contents)
+            return removal
         try:
             self.erase()
         except (FewtagError, OSError) as error:
@@ -79,41 +93,19 @@ class Remover:
         """Clear the traces of any removal that has not been seen through, as after a crash."""
         store = self._store
         if store.get("erased") < (removals := store.get("removals")):
-            with self._derived.locked():
+            with derived.lock(store):
                 if store.get("erased") < removals:
-                    self._derived.sweep()
+                    derived.sweep(store)
                     store.erase_deleted()
                     with store.writing():
                         store.set("erased", removals)
 
-    def _delete(self, wanted: tuple[set[int], set[int], list[Any], list[str]], preview: bool) -> Removal:
-        documents, uploads, terms, labels = wanted
-        store, before = self._store, self._contents()
-        for unknown in documents - set(store.documents.names()):
-            raise FewtagError(f"The project has no document number {unknown}.")
-        for unknown in uploads - {upload.id for upload in store.uploads.all()}:
-            raise FewtagError(f"The project has no upload number {unknown}.")
-        rows, label_ids = self._term_rows(terms), [store.labels.ids_of(label) for label in labels]
-        deleting.begin(store)
-        deleting.terms(store, rows)
-        for ids in label_ids:
-            deleting.label(store, ids)
-        for upload in uploads:
-            documents = documents | set(store.documents.names(upload))
-            deleting.upload(store, upload)
-        if documents and not preview:
-            self._forget_vectors(documents)
-        self._delete_documents(documents)
-        deleting.emptied_actions(store)
-        store.uploads.drop_empty()
-        return Removal(*(len(old - new) for old, new in zip(before, self._contents(), strict=True)))
-
     def _forget_vectors(self, documents: set[int]) -> None:
-        """Training encodes passages, an export runs of them, and `tag` whole documents."""
+        """Forget the text in each form that is encoded: as passages, as an export's runs of them, and whole."""
         table = self._store.documents
         passages = set(table.passages_of(documents))
         exported = table.pieces(passages & table.training_sizes().keys(), join=True)
-        self._derived.forget_vectors(chain(table.pieces(passages), exported, table.pieces(passages, join=True)))
+        derived.forget_vectors(chain(table.pieces(passages), exported, table.pieces(passages, join=True)))
 
     def _delete_documents(self, documents: set[int]) -> None:
         """A decision about a string goes too, if these were the only documents to hold it."""
@@ -141,7 +133,7 @@ class Remover:
             doomed |= {term for term in alike if label in (None, term.label) or term not in listed}
         return [row.id for row in rows if row.term in doomed]
 
-    def _contents(self) -> tuple[set[Any], ...]:
+    def _contents(self) -> tuple[set, ...]:
         """Return a set for each field of `Removal`."""
         store, entries = self._store, self._store.log.entries()
         known = log.in_force(entries)

@@ -12,7 +12,6 @@ from fewtag.project.evaluation import Evaluation
 from fewtag.project.scores import evaluate, matches_in, repeats
 from fewtag.project.store import Store, log
 from fewtag.project.store.models import Predictions
-from fewtag.project.terms import Terms
 from fewtag.text.judgement import Judgement
 from fewtag.text.metrics import score_records
 from fewtag.text.pieces import Piece, Place
@@ -46,7 +45,6 @@ class SampledPassage:
 @dataclass
 class Sample:
     _store: Store
-    _terms: Terms
 
     def size(self) -> int:
         return len(self._store.sample.passages())
@@ -110,7 +108,7 @@ class Sample:
             }
             gold = {passage.id: passage.gold for passage in done}
             from_files = sum(self._is_from_a_file(passage.piece) for passage in done)
-            return evaluate(self._store, len(sample), gold, from_files, self._terms.lexicon(), finished)
+            return evaluate(self._store, len(sample), gold, from_files, self._store.terms.lexicon(), finished)
 
     def _is_from_a_file(self, piece: Piece) -> bool:
         """The page and Label Studio, which know what they showed, give each answer a key."""
@@ -144,7 +142,7 @@ class Sample:
         ]
         if not (labelled := {each.id: each.gold for each in passages if each.labelled}):
             return False
-        if (lexicon := self._terms.lexicon()) and repeats(labelled, matches_in(labelled, lexicon)):
+        if (lexicon := self._store.terms.lexicon()) and repeats(labelled, matches_in(labelled, lexicon)):
             return not asked
         return any(repeats(labelled, predictions) for predictions in self._store.models.all_predictions())
 

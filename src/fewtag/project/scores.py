@@ -38,12 +38,12 @@ def evaluate(
             if scores.predicted:
                 result.thresholds.append(Threshold(least, scores.precision, scores.recall))
         scored = store.models.scored()
-        result.words_read = scored[0].words_read if scored else 0
+        result.words_read = scored[0][1] if scored else 0
         # Labelling the sample publishes the same model again, and comparing with that would say nothing.
-        if other := next((each for each in scored if each[1:] != scored[0][1:]), None):
-            version, words, words_read, before = other
+        if other := next((each for each in scored if each != scored[0]), None):
+            words, words_read, before = other
             gained, lost = _found_only_by(gold, latest, before), _found_only_by(gold, before, latest)
-            result.previous = Comparison(version, words, words_read, _figures(gold, before), gained, lost)
+            result.previous = Comparison(words, words_read, _figures(gold, before), gained, lost)
     result.notes = list(_notes(store, result))
     return result
 

@@ -4,17 +4,20 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
 from fewtag import active
 from fewtag.active.pool import Pool
 from fewtag.crf import Lattice
+from fewtag.errors import FewtagError
 from fewtag.learning.learner import Fit, Learner
-from fewtag.learning.settings import Settings
+from fewtag.learning.settings import NO_ENCODER, Settings
 from fewtag.lexicon import Lexicon
-from fewtag.project.store import log
-from fewtag.project.store.queue import Proposal, Question
+from fewtag.project import derived
+from fewtag.project.store import Store, log
+from fewtag.project.store.queue import Question, TermProposal
 from fewtag.project.window import Window
 from fewtag.text.bio import Evidence
 from fewtag.text.corpus import Corpus, ranges
@@ -23,6 +26,7 @@ from fewtag.text.pieces import Place
 from fewtag.text.records import Span
 from fewtag.text.tokenize import count_words
 
+_DRAFT_WORDS = 20_000
 _LEAST_DOUBT = 0.05
 
 
@@ -39,6 +43,38 @@ class Material:
     lexicon: Lexicon | None
     settings: Settings
     workspace: Path | None
+
+    @classmethod
+    def of(
+        cls, store: Store, draft: bool, entries: list[log.Entry], judged: list[tuple[int, int]], earlier: Self | None
+    ) -> Self:
+        """Prepare the material, unless the `earlier` one still holds. `judged` pairs entries with their passages."""
+        labels, settings, version, folder = (
+            store.labels.names,
+            store.settings(),
+            store.get("material"),
+            store.path.parent,
+        )
+        if not labels:
+            raise FewtagError(f"The project has no labels. Give some with: fewtag add {folder} --labels A,B")
+        if draft:
+            settings = replace(settings, encoder=NO_ENCODER, sample_words=min(settings.sample_words, _DRAFT_WORDS))
+        if earlier and (earlier.version, earlier.settings) != (version, settings):
+            earlier = None
+        lexicon = earlier.lexicon if earlier else store.terms.lexicon()
+        window = Window.of(store, settings.sample_words, lexicon, earlier.window if earlier else None)
+        answers = {entry.id: entry for entry in entries if not entry.skipped}
+        outside = {(answer, at) for answer, at in judged if answer in answers and at not in window.passages}
+        if earlier and (earlier.window.passages, earlier.outside) == (window.passages, outside):
+            earlier.window = window
+            return earlier
+        passages = sorted(window.passages | {at for _, at in outside})
+        in_window = [passage in window.passages for passage in passages]
+        pool = Pool(list(store.documents.pieces(passages)), in_window, log.places_of(answers.values()))
+        if not len(pool.corpus):
+            raise FewtagError(f"The project has no text. Add some with: fewtag add {folder} INPUT...")
+        workspace = derived.workspace(store) / ("draft" if draft else "learner") if store.writable else None
+        return cls(version, window, outside, pool, labels, lexicon, settings, workspace)
 
     @cached_property
     def learner(self) -> Learner:
@@ -77,11 +113,11 @@ class Round:
     @cached_property
     def blocked(self) -> np.ndarray:
         judged = [(d, *each) for d, known in log.in_force(self.entries).items() for each in known.ranges]
-        skipped = [(e.document, *each) for e in self.entries if e.skipped for each in e.judgement.ranges]
+        skipped = log.places_of(entry for entry in self.entries if entry.skipped)
         return self.material.pool.covering([*judged, *skipped, *self.assigned])
 
     def questions(
-        self, words: int, strategy: str, seed: int, nbest: int = 10, fit: Fit | None = None
+        self, words: int, strategy: str = "default", seed: int | None = None, nbest: int = 10, fit: Fit | None = None
     ) -> list[Question]:
         """Choose questions, by the quick fit unless given another. Suggestions agree with the answers so far."""
         learner, fit = self.material.learner, fit or self.quick_fit
@@ -93,7 +129,7 @@ class Round:
             evidence=self.evidence,
             words=words,
             strategy=strategy,
-            seed=seed,
+            seed=self.material.settings.seed if seed is None else seed,
             nbest=nbest,
             embeddings=learner.embeddings(),
         )
@@ -102,8 +138,8 @@ class Round:
 
     def sentences(self, words: int, avoided: Iterable[Place]) -> list[Place]:
         """Choose at most `words` words for a language model: the sentences of the best questions that none has read."""
-        pool, read = self.material.pool, [(e.document, *each) for e in self.llm_entries for each in e.judgement.ranges]
-        asked = replace(self, assigned=[*read, *avoided]).questions(words, "default", self.material.settings.seed)
+        pool = self.material.pool
+        asked = replace(self, assigned=[*log.places_of(self.llm_entries), *avoided]).questions(words)
         firsts, _ = pool.tokens_at(place for place, _ in asked)
         chosen = []
         for sentence in dict.fromkeys(pool.corpus.sentence_of(firsts).tolist()):
@@ -128,13 +164,15 @@ class Round:
         chosen = free[np.argsort(~has_term[free], kind="stable")][:count]
         return [self._with_spans(bounds[each], bounds[each + 1], matches, matches) for each in chosen]
 
-    def term_questions(self, limit: int, fit: Fit | None = None) -> list[Proposal]:
+    def term_questions(self, limit: int, fit: Fit | None = None) -> list[TermProposal]:
         material, fit = self.material, fit or self.quick_fit
         found = active.term_questions(
             fit.corpus, fit.lattice, fit.tagger.tagset, blocked=self.blocked, lexicon=material.lexicon, limit=limit
         )
-        places = (list(map(material.pool.place, each.occurrences.firsts, each.occurrences.stops)) for each in found)
-        return [(each.text, each.label, each.score, each.count, own) for each, own in zip(found, places, strict=True)]
+        return [
+            TermProposal(each.text, each.label, each.score, each.count, material.pool.places(each.occurrences))
+            for each in found
+        ]
 
     def doubts(self) -> list[tuple[int, float, list[Span]]]:
         """Return each answer that the model doubts, the most probability that it denies a tag, and its spans."""
@@ -166,7 +204,7 @@ class Round:
         return [self._with_spans(first, stop, spans, matches) for first, stop in zip(firsts, stops, strict=True)]
 
     def _with_spans(self, first: int, stop: int, spans: list[list[Span]], matches: list[list[Span]]) -> Question:
-        """A span that the term list has too is shown as coming from there."""
+        """Return a run of tokens as a question. A span that the term list has too is shown as coming from there."""
         pool = self.material.pool
         index, place = int(pool.corpus.record_of(np.asarray(first))), pool.place(first, stop)
         shift = pool.pieces[index].start

@@ -33,10 +33,8 @@ class Terms:
     _documents: Documents
     _answers: Answers
 
-    def lexicon(self, before: float = float("inf")) -> Lexicon | None:
-        """Return the list as people's decisions have left it, or had `before` an action; or None if it is empty."""
-        terms = self._store.terms.entries(before)
-        return Lexicon(terms) if terms else None
+    def lexicon(self) -> Lexicon | None:
+        return self._store.terms.lexicon()
 
     def entries(self) -> list[tuple[Term, str]]:
         """Return each term with its origin, "list" or "person"."""
@@ -124,10 +122,6 @@ class Terms:
                     store.log.append(action, document, answer)
             return action
 
-    def decisions(self) -> list[TermDecision]:
-        """Return the latest first."""
-        return self._store.terms.decisions()
-
     def answer_question(self, record: Record, person: str) -> bool:
         """Store the answer to a question about a string, as it came in a file, and say whether it was new."""
         try:
@@ -158,7 +152,7 @@ class Terms:
 
     def decisions_on(self, text: str) -> list[TermDecision]:
         wanted = spelling(text)
-        return [each for each in self.decisions() if spelling(each.text) == wanted]
+        return [each for each in self._store.terms.decisions() if spelling(each.text) == wanted]
 
 
 def _places(given: Iterable[Place]) -> list[Place]:

@@ -17,6 +17,9 @@ from filelock import FileLock, Timeout
 from fewtag.errors import FewtagError
 from fewtag.project.store import schema
 
+GIVEN = "(SELECT value FROM json_each(?))"
+"""This SQL stands for the items of a parameter that was made by `as_json`."""
+
 _SECONDS_TO_WAIT_FOR_A_WRITER = 120
 _SECONDS_BETWEEN_TRIES = 0.002
 _MILLISECONDS_TO_WAIT_ON_CLOSING = 2000
@@ -49,7 +52,7 @@ def uri_of(path: PurePath) -> str:
 
 
 class _Connection(sqlite3.Connection):
-    """Unlike its parent, it can be referred to weakly."""
+    """This subclass can be referred to weakly, which `sqlite3.Connection` cannot."""
 
 
 def _close_all(connections: Iterable[_Connection]) -> None:
@@ -106,6 +109,10 @@ class Database:
 
     def set(self, name: str, value: object) -> None:
         self.run("INSERT OR REPLACE INTO state VALUES (?, ?)", name, value)
+
+    def clear(self, *tables: str) -> None:
+        for table in tables:
+            self.run(f"DELETE FROM {table}")
 
     def touch(self, material: bool = False) -> None:
         """Note that the model is out of date. `material` means that more than the answers changed."""

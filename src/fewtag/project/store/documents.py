@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from fewtag.errors import FewtagError
-from fewtag.project.store.database import Database, as_json, unused_id
+from fewtag.project.store.database import GIVEN, Database, as_json, unused_id
 from fewtag.project.store.labels import Labels
 from fewtag.text.judgement import Judgement
 from fewtag.text.pieces import Piece, digest, part_of, passage_digest
@@ -96,8 +96,7 @@ class DocumentTable:
         return self.database.stream(f"SELECT id, text FROM {table} ORDER BY id")
 
     def passages_of(self, documents: Iterable[int]) -> list[int]:
-        owned = "SELECT id FROM passages WHERE document IN (SELECT value FROM json_each(?))"
-        return self.database.column(owned, as_json(list(documents)))
+        return self.database.column(f"SELECT id FROM passages WHERE document IN {GIVEN}", as_json(list(documents)))
 
     def names(self, upload: int | None = None) -> dict[int, str | None]:
         """Map each document, or each of one upload, to its `id` field."""
@@ -110,7 +109,7 @@ class DocumentTable:
             "SELECT passages.id, document, start, text, tokens, sentence_ends, meta, program IS NOT NULL"
             " OR EXISTS (SELECT 1 FROM all_answers WHERE document = documents.id AND kind = 'model')"
             " FROM passages JOIN documents ON documents.id = document"
-            " WHERE passages.id IN (SELECT value FROM json_each(?)) ORDER BY passages.id",
+            f" WHERE passages.id IN {GIVEN} ORDER BY passages.id",
             as_json(list(passages)),
         )
         program_of = functools.lru_cache(1)(functools.partial(self._stored_program, Labels(self.database)))

@@ -27,6 +27,11 @@ def checked_label(name: str) -> str:
     return checked_name(name, "label")
 
 
+def label_names(labels: Iterable[str]) -> Iterable[str]:
+    """Split one string at its commas, as the command line does."""
+    return [name.strip() for name in labels.split(",") if name.strip()] if isinstance(labels, str) else labels
+
+
 def _key(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold().strip()
 

@@ -10,7 +10,7 @@ from typing import Literal
 import orjson
 
 from fewtag.changes import counted
-from fewtag.project.store.database import Database, as_json, unused_id
+from fewtag.project.store.database import GIVEN, Database, as_json, unused_id
 from fewtag.project.store.documents import DocumentTable, passages_at
 from fewtag.project.store.labels import Labels
 from fewtag.project.store.people import People
@@ -152,7 +152,7 @@ class Log:
         """Return the entries on these documents, or on all. Here and below the oldest comes first."""
         if documents is None:
             return self._entries("1")
-        return self._entries("document IN (SELECT value FROM json_each(?))", as_json(list(documents)))
+        return self._entries(f"document IN {GIVEN}", as_json(list(documents)))
 
     def entries_at(self, document: int, start: int, end: int) -> list[Entry]:
         near = self._entries("document = ? AND start < ? AND stop > ?", document, end, start)
@@ -168,7 +168,7 @@ class Log:
         return self._entries("id = ?", number, view="all_answers")[0]
 
     def of_language_models(self, kind: Kind = "model") -> list[Entry]:
-        """No other method returns these among its entries."""
+        """Return language models' answers, which `entries` and its like leave out."""
         return self._entries("kind = ?", kind, view="all_answers")
 
     def words_read(self, key: str | None = None) -> dict[str, int]:
@@ -231,6 +231,10 @@ class Log:
             row += [spans is None, judgement, bool(blind)]
             found.append(Entry(*row))
         return found
+
+
+def places_of(entries: Iterable[Entry]) -> list[Place]:
+    return [(entry.document, *each) for entry in entries for each in entry.judgement.ranges]
 
 
 def in_force(answers: Iterable[Entry]) -> defaultdict[int, Judgement]:

@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import orjson
 
@@ -32,13 +31,6 @@ class Model:
     time: float
 
 
-class Scored(NamedTuple):
-    version: int
-    words: int
-    words_read: int
-    predictions: Predictions
-
-
 class ModelTable:
     def __init__(self, database: Database) -> None:
         self.database = database
@@ -50,23 +42,22 @@ class ModelTable:
         return [Model(row[0], self.folder / row[1], row[2], bool(row[3]), row[4]) for row in rows]
 
     def add(self, name: str, revision: int, draft: bool, doubts: Iterable[tuple[int, float, list[Span]]]) -> None:
-        """`doubts` has an answer's id, how strongly the model disagrees, and the model's own spans."""
+        """Publish a model. Each of its `doubts` is an answer's id, how strongly it disagrees, and its own spans."""
         database, labels = self.database, Labels(self.database)
         insert = "INSERT INTO models (folder, revision, draft, time) VALUES (?, ?, ?, ?)"
         database.run(insert, name, revision, draft, time.time())
         database.run("DELETE FROM models WHERE version <= last_insert_rowid() - ?", _MODELS_KEPT)
-        database.run("DELETE FROM doubts")
+        database.clear("doubts")
         database.run_many("INSERT INTO doubts VALUES (?, ?, ?)", [(*row[:2], labels.pack(row[2])) for row in doubts])
 
     def set_predictions(self, name: str, words: int, words_read: int, predictions: Predictions) -> None:
         update = "UPDATE models SET words = ?, words_read = ?, predictions = ? WHERE folder = ?"
         self.database.run(update, words, words_read, self._packed(predictions), name)
 
-    def scored(self) -> list[Scored]:
-        """Return the models that tagged the test sample, latest first."""
-        scored = "SELECT version, words, words_read, predictions FROM models WHERE predictions NOTNULL ORDER BY 1 DESC"
-        rows = self.database.rows(scored)
-        return [Scored(version, words, read, self._unpacked(own)) for version, words, read, own in rows]
+    def scored(self) -> list[tuple[int, int, Predictions]]:
+        """Return the words judged, words read and predictions of each model that tagged the sample, latest first."""
+        scored = "SELECT words, words_read, predictions FROM models WHERE predictions NOTNULL ORDER BY version DESC"
+        return [(words, read, self._unpacked(own)) for words, read, own in self.database.rows(scored)]
 
     def note_trained(self, predictions: Predictions) -> None:
         """Keep the predictions of a model that was trained from the project, and is not one of its own."""
@@ -84,15 +75,12 @@ class ModelTable:
         return {words: self._unpacked(own) for words, own in self.database.rows("SELECT * FROM curve ORDER BY words")}
 
     def extend_curve(self, points: Mapping[int, Predictions], words: int) -> None:
-        """The curve now ends at `words`. Its last point gives way if it is close to the one before."""
+        """Add points, and end the curve at `words`. Its last point gives way if it is close to the one before."""
         self.database.run("DELETE FROM curve WHERE words >= ?", words)
         if len(had := self.curve_words()) >= 2 and had[-1] < _CURVE_STEP * had[-2]:
             self.database.run("DELETE FROM curve WHERE words = ?", had[-1])
         rows = [(at, self._packed(predictions)) for at, predictions in points.items()]
         self.database.run_many("INSERT OR REPLACE INTO curve VALUES (?, ?)", rows)
-
-    def clear_curve(self) -> None:
-        self.database.run("DELETE FROM curve")
 
     def _packed(self, predictions: Predictions) -> str:
         labels = Labels(self.database)

@@ -15,10 +15,19 @@ ASSIGNMENT_SECONDS = 15 * 60
 
 Question = tuple[Place, list[Span]]
 """A question is a place, and the spans that are suggested for it."""
-Proposal = tuple[str, str, float, int, list[Place]]
-"""A proposal is a string, its label, the model's belief in that, how often it occurs, and a few occurrences."""
 
 _OWN = "action IS NULL AND person = ? AND test = ?"
+
+
+@dataclass(slots=True)
+class TermProposal:
+    """The model wants to add this string to the term list. The `places` are a few of its occurrences."""
+
+    text: str
+    label: str
+    score: float
+    count: int
+    places: list[Place]
 
 
 @dataclass
@@ -75,13 +84,16 @@ class QueueTable:
         held = "SELECT person FROM assignments WHERE action IS NULL AND document = ?1 AND start < ?3 AND stop > ?2"
         return set(self.database.column(held, *place))
 
-    def proposals(self) -> list[Proposal]:
+    def proposals(self) -> list[TermProposal]:
         labels = Labels(self.database)
         rows = self.database.rows("SELECT text, label, score, count, places FROM term_queue ORDER BY id")
-        return [(row[0], labels.name_of(row[1]), row[2], row[3], orjson.loads(row[4])) for row in rows]
+        return [
+            TermProposal(text, labels.name_of(label), score, count, list(map(tuple, orjson.loads(places))))
+            for text, label, score, count, places in rows
+        ]
 
-    def propose(self, proposals: Iterable[Proposal]) -> None:
+    def propose(self, proposals: Iterable[TermProposal]) -> None:
         labels = Labels(self.database)
-        self.database.run("DELETE FROM term_queue")
-        rows = [(text, labels.id_of(label), *rest, as_json(places)) for text, label, *rest, places in proposals]
+        self.database.clear("term_queue")
+        rows = [(p.text, labels.id_of(p.label), p.score, p.count, as_json(p.places)) for p in proposals]
         self.database.run_many("INSERT INTO term_queue VALUES (NULL, ?, ?, ?, ?, ?)", rows)

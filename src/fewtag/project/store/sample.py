@@ -26,8 +26,7 @@ class SampleTable:
             " WHERE words > 0 GROUP BY digest ORDER BY lot DESC LIMIT ?)",
             count,
         )
-        for derived in ("curve", "queue", "term_queue", "doubts", "assignments WHERE NOT test"):
-            self.database.run(f"DELETE FROM {derived}")
+        self.database.clear("curve", "queue", "term_queue", "doubts", "assignments WHERE NOT test")
         self.database.run("UPDATE models SET predictions = NULL")
         self.database.set("sampled_through", self.database.value("SELECT max(id) FROM documents"))
         self.database.touch(material=True)

@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 import orjson
 
-from fewtag.lexicon import NOT_ENTITY, Term, fold, fold_all
+from fewtag.lexicon import NOT_ENTITY, Lexicon, Term, fold, fold_all
 from fewtag.lexicon.casing import capitals_of
 from fewtag.project.store.database import Database, as_json
 from fewtag.project.store.labels import Labels
+from fewtag.project.store.queue import TermProposal
 from fewtag.project.store.sample import SampleTable
 from fewtag.text.pieces import Place
-
-_STANDING = "terms JOIN actions ON actions.id = action WHERE undone IS NULL"
 
 
 @dataclass(slots=True)
@@ -96,11 +95,20 @@ class TermTable:
                 alike.add(row.term)
         return terms
 
+    def lexicon(self, before: float = float("inf")) -> Lexicon | None:
+        """Return the list as people's decisions have left it, or had `before` an action; or None if it is empty."""
+        return Lexicon(terms) if (terms := self.entries(before)) else None
+
+    def undecided(self, proposals: Iterable[TermProposal]) -> list[TermProposal]:
+        decided = {fold(decision.text) for decision in self.decisions()}
+        return [each for each in proposals if fold(each.text) not in decided]
+
     def decisions(self) -> list[TermDecision]:
+        """Return the latest first."""
         labels = Labels(self.database)
         rows = self.database.rows(
-            f"SELECT action, person, time, text, label, listed, places FROM {_STANDING} AND kind = 'term decision'"
-            " ORDER BY action DESC"
+            "SELECT action, person, time, text, label, listed, places FROM terms JOIN actions ON actions.id = action"
+            " WHERE undone IS NULL AND kind = 'term decision' ORDER BY action DESC"
         )
         return [
             TermDecision(action, person, time, text, _name(labels, label), bool(listed), self._held_back(places))

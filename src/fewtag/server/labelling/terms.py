@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body
 
 from fewtag.lexicon import Term, fold, fold_all
-from fewtag.project.queue import TermProposal
+from fewtag.project.store.queue import TermProposal
 from fewtag.project.store.terms import TermDecision
 from fewtag.server.labelling.shapes import PAGE_SIZE, Filter, Name, Number, Page, Passage, Phrase
 from fewtag.server.labelling.workplace import AnyVisit, OwnersVisit
