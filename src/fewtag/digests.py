@@ -7,7 +7,7 @@ from pathlib import Path
 
 @cache
 def program_digest(*patterns: str) -> str:
-    """The patterns match files of the package, from its root."""
+    """Return a digest of the files that the patterns match, from the root of the package."""
     digest, root = hashlib.sha256(), Path(__file__).parent
     for path in sorted(path for pattern in patterns for path in root.glob(pattern)):
         digest.update(path.read_bytes())

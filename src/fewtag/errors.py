@@ -5,7 +5,7 @@ from types import ModuleType
 
 
 class FewtagError(Exception):
-    """Its message gives the place, the cause and the remedy; commands print it without a traceback."""
+    """The message gives the place, the cause and the remedy; commands print it without a traceback."""
 
 
 class InputError(FewtagError):

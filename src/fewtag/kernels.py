@@ -35,7 +35,7 @@ _inner_functions: set[int] = set()
 
 @cache
 def _fingerprint(module: str) -> int:
-    """Of the other modules whose compiled functions this one imports, and builds into its own."""
+    """Return a checksum of the other modules whose compiled functions this one builds into its own."""
     values = vars(sys.modules[module]).values()
     names = {value.__module__ for value in values if is_jitted(value) or id(value) in _inner_functions} - {module}
     return sum(zlib.crc32(Path(str(sys.modules[name].__file__)).read_bytes()) + _fingerprint(name) for name in names)
@@ -116,7 +116,7 @@ def compiling_ahead(module: str) -> Iterator[None]:
 
 
 def thread_count() -> int:
-    """The cores that this process may use, or NUMBA_NUM_THREADS."""
+    """Return how many cores this process may use, or NUMBA_NUM_THREADS."""
     return numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 
 
@@ -130,7 +130,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def spread(work: Callable[..., Result], cuts: Sequence[int], *arguments: Any) -> list[Result]:
-    """`work(first, stop, *arguments)` for each run between cuts, in order.
+    """Return `work(first, stop, *arguments)` for each run between cuts, in order.
 
     Callers cut by the size of the input and never by the number of threads, so sums come out the same on any number.
     """

@@ -29,7 +29,7 @@ def progress_bar(description: str, total: float | None) -> Iterator[Advance]:
 
 @contextmanager
 def progress_lines(description: str, total: float | None) -> Iterator[Advance]:
-    """For logs and pipes, where a bar cannot redraw itself."""
+    """Print a line now and then, for logs and pipes, where a bar cannot redraw itself."""
     done, shown = 0.0, time.monotonic()
 
     def advance(amount: float) -> None:

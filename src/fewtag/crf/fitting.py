@@ -27,7 +27,7 @@ def _counts(design: Design, bounds: np.ndarray, evidence: Evidence, shares: np.n
 
 
 def _plan(counts: np.ndarray, free_transitions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Which weights to learn, and a guess at the inverse curvature of each, which falls as its count rises."""
+    """Return the flat indices of the weights to learn, and their inverse curvatures, which fall as counts rise."""
     totals = np.einsum("ij->i", counts)
     free = (counts > 0) | (totals >= (COMMON if counts.size > MANY_WEIGHTS else 0))[:, None]
     free[-len(free_transitions) :] = free_transitions

@@ -22,7 +22,10 @@ _NO_SCORES, _NO_ROWS, _NO_SPANS = np.empty(0), np.empty((0, 0), np.float32), np.
 
 @dataclass(frozen=True)
 class Transitions:
-    """Log-scores for opening a sentence, for `[previous, next]`, and for closing it. Illegal ones are -inf."""
+    """Transitions are log-scores, and -inf where they are illegal.
+
+    `start` and `end` (tags,) open and close a sentence, and `matrix` is (previous, next).
+    """
 
     start: np.ndarray
     matrix: np.ndarray
@@ -39,11 +42,11 @@ class Transitions:
 
     @classmethod
     def flat(cls, opens: np.ndarray, follows: np.ndarray) -> Transitions:
-        """Zero on every legal transition."""
+        """Return transitions that score 0 wherever the masks of `TagSet.legal` allow them."""
         return cls.unstacked(np.where(np.vstack([follows, opens, np.ones_like(opens)]), 0, -np.inf))
 
     def stacked(self) -> np.ndarray:
-        """The matrix, with `start` and `end` as two more rows."""
+        """Return a copy of the matrix with `start` and `end` as two more rows, (tags + 2, tags)."""
         return self._stacked.copy()
 
     @classmethod
@@ -54,6 +57,7 @@ class Transitions:
 class Lattice:
     """A path scores the sum of its emissions and transitions, and has probability exp(score) / Z.
 
+    This is the linear-chain CRF of Lafferty et al. (2001). `emissions` has the shape (tokens, tags).
     Sentence `s` holds the tokens from `bounds[s]` up to `bounds[s + 1]`, and none is empty.
     """
 
@@ -83,19 +87,20 @@ class Lattice:
         return tags, scores
 
     def viterbi(self) -> np.ndarray:
-        """The tags of each sentence's best path."""
+        """Return the tags (tokens,) of each sentence's best path."""
         return self._best()[0]
 
     def best_spans(self) -> tuple[TokenSpans, np.ndarray]:
-        """The BIO spans of `viterbi` and their `span_probabilities`."""
+        """Return the BIO spans of `viterbi` and their `span_probabilities`."""
         spans = paths.spans_of(self.viterbi())
         return TokenSpans(spans[0], spans[1], spans[2]), self._span_probabilities(spans)
 
     def best_probabilities(self) -> np.ndarray:
+        """Return the probability of each sentence's best path."""
         return np.exp(np.minimum(self._best()[1] - self.log_partitions(), 0))
 
     def nbest(self, n: int) -> tuple[np.ndarray, np.ndarray]:
-        """The probabilities (sentences, n) and tags (n, tokens) of the best paths, best first.
+        """Return the probabilities (sentences, n) and tags (n, tokens) of the best paths, best first.
 
         Where a sentence has fewer than `n` paths, the rest have probability 0 and repeat the best.
         """
@@ -106,19 +111,19 @@ class Lattice:
         return np.exp(np.minimum(scores - self.log_partitions()[:, None], 0)), tags
 
     def log_partitions(self) -> np.ndarray:
-        """log Z of each sentence."""
+        """Return log Z of each sentence."""
         log_z = np.empty(len(self.bounds) - 1)
         self._run(sums.posteriors, log_z, _NO_ROWS, _NO_SPANS, _NO_SCORES)
         return log_z
 
     def marginals(self) -> np.ndarray:
-        """The probability of each tag at each token."""
+        """Return the probability of each tag at each token, (tokens, tags)."""
         marginals = np.empty_like(self.emissions)
         self._run(sums.posteriors, _NO_SCORES, marginals, _NO_SPANS, _NO_SCORES)
         return marginals
 
     def span_probabilities(self, spans: TokenSpans) -> np.ndarray:
-        """The probability that each span is exactly an entity under BIO tags. They may overlap, in any order."""
+        """Return the probability that each span is exactly an entity under BIO tags. The spans may overlap."""
         order = spans.firsts.argsort(kind="stable")
         rows = np.array((spans.firsts[order], spans.stops[order], spans.labels[order]), np.int64)
         probabilities = np.empty(len(order))
@@ -132,17 +137,18 @@ class Lattice:
         return probabilities
 
     def restricted(self, allowed: np.ndarray) -> Lattice:
-        """Only the paths through `allowed` (tokens, tags); if a sentence has none, those that stray the least."""
+        """Keep the paths through `allowed` (tokens, tags) or, if a sentence has none, those that stray the least."""
         return Lattice(np.where(allowed, self.emissions, np.float32(-np.inf)), self.bounds, self.transitions)
 
     def loss(self, evidence: Evidence, out: np.ndarray | None = None) -> tuple[float, np.ndarray, Transitions]:
-        """The weighted negative log-likelihood of the evidence, and its gradients for emissions and transitions.
+        """Return the weighted negative log-likelihood of the evidence, and its gradients.
 
         A sentence's tokens are taken in groups of equal weight, heaviest first, and each group costs
 
             -weight * log P(its tags are allowed | the tags of the heavier groups are allowed).
 
-        So a guess never dilutes an answer beside it, and one weight throughout scales the usual marginal likelihood.
+        So a pseudo-label never dilutes an answer beside it. One weight throughout gives the marginal likelihood of
+        partial labels (Tsuboi et al. 2008).
         Each distinct weight in a sentence takes one more pass over it; a sentence with no weight takes none.
         A token of weight 0 is ignored, unless all it rules out are tags that cannot open a sentence: that says
         "the entity before me ends there", and counts with the token before it.
@@ -150,7 +156,8 @@ class Lattice:
         With more than 32 BIO labels, if each begins with one score after all the others, as in `Transitions.flat`,
         those scores count as fixed and get no gradient. That keeps the time linear in the labels.
 
-        `out` receives the emissions' gradient, and may be the emissions themselves.
+        The gradients are for the emissions (tokens, tags) and the transitions. `out` receives the first, and may be
+        the emissions themselves.
         """
         allowed = np.ascontiguousarray(evidence.allowed, bool)
         weights = np.ascontiguousarray(evidence.weights, np.float32)

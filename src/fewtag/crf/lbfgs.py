@@ -50,7 +50,10 @@ def update(
 def _precondition(
     step: np.ndarray, history: list[tuple[np.ndarray, np.ndarray, float]], gamma: float, scales: np.ndarray
 ) -> None:
-    """The two-loop recursion: multiply by the inverse Hessian that fits the past steps s and gradient changes y."""
+    """Multiply `step` by the inverse Hessian that fits the past steps s and gradient changes y.
+
+    This is the two-loop recursion of Nocedal (1980).
+    """
     alphas, factor, term = [], 0.0, _NOTHING
     for s, y, sy in reversed(history):
         alphas.append(update(step, factor, term, dot=s) / sy)

@@ -14,7 +14,7 @@ from fewtag.text.corpus import cuts_of
 ENTRIES_PER_RUN = 1 << 16
 _WIDE = 16
 ONES = np.empty(0, np.float32)
-"""To a kernel, the values of a matrix whose entries are all 1."""
+"""To a kernel, these are the values of a matrix whose entries are all 1."""
 
 
 @inner
@@ -29,7 +29,10 @@ def multiply(
     first: int, stop: int, bounds: np.ndarray, columns: np.ndarray, values: np.ndarray, table: np.ndarray,
     out: np.ndarray, add: bool,
 ) -> None:  # fmt: skip
-    """Wide rows are summed by vector loops, four at a time. Narrow ones are quicker three columns at a time."""
+    """Multiply rows `first:stop` of a sparse matrix by `table`, into `out`.
+
+    Wide rows are summed by vector loops, four at a time. Narrow ones are quicker three columns at a time.
+    """
     width, zero = out.shape[1], np.float32(0)
     for row in range(np.uintp(first), np.uintp(stop)):
         low, high = bounds[row], bounds[row + np.uintp(1)]
@@ -59,7 +62,7 @@ def _transpose(
     bounds: np.ndarray, columns: np.ndarray, values: np.ndarray, new_bounds: np.ndarray, rows: np.ndarray,
     new_values: np.ndarray,
 ) -> None:  # fmt: skip
-    """A counting sort. `new_bounds` comes zeroed, with one place to spare."""
+    """Fill in the transpose by a counting sort. `new_bounds` comes zeroed, with one place to spare."""
     for column in columns:
         new_bounds[column + 2] += 1
     for column in range(2, len(new_bounds)):
@@ -75,15 +78,15 @@ def _transpose(
 
 @dataclass
 class Matrix:
-    """Compressed sparse rows: row `r` has entries at `columns[bounds[r]:bounds[r + 1]]`."""
+    """In these compressed sparse rows, row `r` has entries at `columns[bounds[r]:bounds[r + 1]]`."""
 
     bounds: np.ndarray
-    """int64"""
+    """These are int64 (rows + 1,)."""
     columns: np.ndarray
-    """int32, each less than `width`."""
+    """These are int32, each less than `width`."""
     width: int
     values: np.ndarray | None = None
-    """float32, or None if all are 1."""
+    """These are float32, or None if all are 1."""
 
     @cached_property
     def transposed(self) -> Matrix:
@@ -93,7 +96,7 @@ class Matrix:
         return Matrix(bounds[:-1], rows, len(self.bounds) - 1, None if self.values is None else moved)
 
     def times(self, table: np.ndarray, out: np.ndarray | None = None, add: bool = False) -> np.ndarray:
-        """The product with a float32 table, written or added to `out`."""
+        """Return the product with a float32 table (width, any), written or added to `out`."""
         if len(table) != self.width:
             raise ValueError(f"A table of {len(table)} rows for a matrix of {self.width} columns.")
         if out is None:
@@ -105,7 +108,7 @@ class Matrix:
 
 @dataclass
 class Design:
-    """Which features each token has, as blocks that take consecutive rows of the weights.
+    """A design says which features each token has, as blocks that take consecutive rows of the weights.
 
     A block is a product of matrices, the first of which meets the weights. What depends on the word alone is thus
     summed once per distinct word, however often it occurs.
@@ -118,11 +121,11 @@ class Design:
         return sum(block[0].width for block in self.blocks)
 
     def squared(self) -> Design:
-        """With every value squared."""
+        """Return the design with every value squared."""
         return Design([[m if m.values is None else replace(m, values=m.values**2) for m in b] for b in self.blocks])
 
     def forward(self, weights: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
-        """(features, tags) to (tokens, tags)."""
+        """Turn weights (features, tags) into emissions (tokens, tags)."""
         first = 0
         for index, block in enumerate(self.blocks):
             table = weights[first : first + block[0].width]
@@ -134,7 +137,10 @@ class Design:
         return out
 
     def backward(self, gradient: np.ndarray, out: np.ndarray) -> np.ndarray:
-        """(tokens, tags) to (features, tags). Each row is gathered by one thread, so no two write to one place."""
+        """Turn the emissions' gradient (tokens, tags) into the weights' (features, tags).
+
+        Each row is gathered by one thread, so no two write to one place.
+        """
         first = 0
         for block in self.blocks:
             table = gradient

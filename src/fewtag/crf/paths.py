@@ -94,7 +94,7 @@ def nbest(
     first: int, stop: int, emissions: np.ndarray, bounds: np.ndarray, tables: Tables, work: Work, paths: np.ndarray,
     scores: np.ndarray,
 ) -> None:  # fmt: skip
-    """Where a sentence has too few paths, the rest score -inf and repeat the best."""
+    """Fill in the best paths and their scores. Past the last that exists, they score -inf and repeat the best."""
     logs, tags, n = tables.logs, emissions.shape[1], len(paths)
     lists, heads = np.empty((2, tags, n)), np.empty(tags, np.int64)
     back = np.empty((len(work.scores) + 1, tags, n), np.int32)

@@ -1,7 +1,7 @@
 """Forward-backward on one sentence.
 
-A sentence is worked in scaled probabilities. If any of them comes near underflow, it is worked again in logarithms,
-which is slower and cannot fail. Loops that index by a range from 0, or by unsigned numbers, are vectorised.
+A sentence is worked in scaled probabilities (Rabiner 1989). If any of them comes near underflow, it is worked again in
+logarithms, which is slower and cannot fail. Loops that index by a range from 0, or by unsigned numbers, are vectorised.
 """
 
 import math
@@ -21,17 +21,17 @@ _arithmetic = partial(inner, fastmath={"reassoc", "contract"})
 
 
 class Work(NamedTuple):
-    """Buffers for one sentence at a time. All but `counts` have the shape (tokens, tags)."""
+    """These are buffers for one sentence at a time. All but `counts` have the shape (tokens, tags)."""
 
     scores: np.ndarray
     reach: np.ndarray
     """reach[t, j] = sum_i alpha[t - 1, i] factors[j, i]"""
     alpha: np.ndarray
     gamma: np.ndarray
-    """The marginals."""
+    """These are the marginals."""
     flat_alpha: np.ndarray
     counts: np.ndarray
-    """The expected counts of the transitions, laid out like `Tables.logs`."""
+    """These are the expected counts of the transitions, laid out like `Tables.logs`."""
 
     @classmethod
     def of(cls, longest: int, tags: int) -> "Work":

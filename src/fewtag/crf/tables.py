@@ -19,18 +19,18 @@ _WIDEST_SHARED = 20.0
 
 class Tables(NamedTuple):
     logs: np.ndarray
-    """The scores as `[next, previous]`, with the rows START and END after them."""
+    """These are the scores as `[next, previous]`, with the rows START and END after them."""
     factors: np.ndarray
-    """exp(logs - top)"""
+    """These are exp(logs - top)."""
     top: float
-    """The largest score, or NaN if some factor is too small to use."""
+    """This is the largest score, or NaN if some factor is too small to use."""
     sources: np.ndarray
-    """For each tag, the first and the stop of the tags that it may follow. BIO gives half of the tags only two."""
+    """Each tag may follow only the tags in its range, (tags, 2). BIO gives half of the tags only two."""
     follows_all: np.ndarray
     spread: float
-    """The most that the score of a transition into one of those tags depends on the tag before it."""
+    """The score of a transition into a tag that follows all depends at most this much on the tag before it."""
     shared: np.ndarray
-    """For each label, the one factor with which it begins after any other label. Empty unless all have one."""
+    """Each label begins after any other label with this one factor. It is empty unless all labels have one."""
 
     @classmethod
     def of(cls, stacked: np.ndarray) -> Tables:

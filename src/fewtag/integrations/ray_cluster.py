@@ -76,7 +76,7 @@ def kept_to_loopback(scratch: Path) -> Iterator[None]:
 
 
 def _token_file() -> Path:
-    """Return ray's usual secret, made as Ray would make it, in the real home so that all its processes agree on it."""
+    """Return Ray's usual secret, made as Ray would make it, in the real home so that all its processes agree on it."""
     path = Path.home() / ".ray" / "auth_token"
     path.parent.mkdir(exist_ok=True)
     with suppress(FileExistsError), open(path, "x", opener=partial(os.open, mode=0o600)) as file:

@@ -24,12 +24,12 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 60.0
 class TrainerStatus:
     state: Literal["idle", "training", "failed"]
     task: str | None
-    """What the worker is doing, such as encoding the text."""
+    """This says what the worker is doing, such as encoding the text."""
     fraction: float | None
-    """How much of that is done, if that is known."""
+    """This says how much of that is done, if that is known."""
     error: str | None
     version: int | None
-    """Of the published model."""
+    """This is the version of the published model."""
     draft: bool
     """The published model is the quick sparse one."""
 
@@ -48,14 +48,14 @@ class BackgroundTrainer:
             self._workers = [_Worker(self._project.path, role) for role in ("draft", "real")]
 
     def stop(self) -> None:
-        """At once: a model that is half trained or half saved is simply never published."""
+        """Kill the workers. A model that is half trained or half saved is simply never published."""
         workers, self._workers = self._workers, []
         for worker in workers:
             worker.stop()
         self._project.close()
 
     def wake(self) -> None:
-        """Look for changes now, and not at the next poll. Never blocks."""
+        """Look for changes now, and not at the next poll. This never blocks."""
         for worker in self._workers:
             worker.wake()
 
@@ -83,7 +83,7 @@ class BackgroundTrainer:
 
 
 class _Worker:
-    """A fresh interpreter, since neither Numba's threads nor SQLite's connections survive a fork."""
+    """A worker is a fresh interpreter, since neither Numba's threads nor SQLite's connections survive a fork."""
 
     def __init__(self, project_path: Path, role: str) -> None:
         self._command = [sys.executable, "-P", "-m", "fewtag.server.training_worker", str(project_path), role]

@@ -70,7 +70,7 @@ def write(folder: Path, state: State, card: dict[str, Any]) -> None:
 
 
 def read(folder: Path) -> tuple[State, dict[str, Any]]:
-    """The state and the card of one whole model, even while another is being saved over it."""
+    """Return the state and the card of one whole model, even while another is being saved over it."""
     failed = None
     while True:
         seen = _identity(folder / MANIFEST)
@@ -89,12 +89,12 @@ def read(folder: Path) -> tuple[State, dict[str, Any]]:
 
 
 def read_card(folder: str | Path) -> dict[str, Any]:
-    """A saved model's card, without loading the model."""
+    """Return a saved model's card, without loading the model."""
     return _manifest(Path(folder))["card"]
 
 
 def revision(folder: str | Path) -> str:
-    """A short name that changes whenever the folder comes to hold a different model."""
+    """Return a short name that changes whenever the folder comes to hold a different model."""
     return _digest(orjson.dumps(_manifest(Path(folder))["files"]))
 
 
@@ -173,7 +173,7 @@ def _update(folder: Path, files: dict[str, bytes]) -> None:
 
 
 def _write_files(folder: Path, files: dict[str, bytes]) -> None:
-    """In order, so that the manifest comes last."""
+    """Write the files in order, so that the manifest comes last."""
     for name, content in files.items():
         with replacing(folder / name) as draft:
             draft.write_bytes(content)

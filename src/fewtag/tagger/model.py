@@ -31,7 +31,7 @@ _TRANSITIONS = ("start", "matrix", "end")
 
 
 class Tagger:
-    """Finds entities. Get one from `fewtag.load` or `fewtag.train`."""
+    """A tagger finds entities. Get one from `fewtag.load` or `fewtag.train`."""
 
     def __init__(
         self,
@@ -54,7 +54,7 @@ class Tagger:
 
     @property
     def labels(self) -> list[str]:
-        """Every label that a result can have."""
+        """This has every label that a result can have."""
         return list(dict.fromkeys([*self.tagset.labels, *(() if self.rules is None else self.rules.labels)]))
 
     def __repr__(self) -> str:
@@ -85,14 +85,14 @@ class Tagger:
             yield from self.tag_batch(batch, min_score)
 
     def tag_batch(self, records: Sequence[Record], min_score: float = 0.0) -> list[Record]:
-        """Tagged copies of the records. Their own spans go first, or they would split tokens and join sentences."""
+        """Return tagged copies. The records' own spans are dropped, or they would split tokens and join sentences."""
         copies = [record.unlabelled("model") for record in records]
         for record, spans in zip(copies, self.annotate(self.tokenize(copies)), strict=True):
             record.spans = spans
         return [record.scoring_at_least(min_score) for record in copies] if min_score else copies
 
     def tokenize(self, records: Sequence[Record]) -> Corpus:
-        """The records' tokens, in sentences that cut no name like those that it learnt from."""
+        """Return the records' tokens, in sentences that cut no name like those that the tagger learnt from."""
         return mended(tokenize.tokenize(records), self.abbreviations)
 
     def lattice(self, corpus: Corpus) -> crf.Lattice:
@@ -105,7 +105,7 @@ class Tagger:
         return crf.Lattice(emissions, corpus.sentence_bounds, self.transitions)
 
     def annotate(self, corpus: Corpus, lattice: crf.Lattice | None = None) -> list[list[Span]]:
-        """The best spans of each record, with their scores."""
+        """Return the best spans of each record, with their scores."""
         found, probabilities = self._best_spans(corpus) if lattice is None else lattice.best_spans()
         spans = character_spans(corpus, found, self.tagset.labels, "model", self.calibrated(probabilities))
         return spans if self.rules is None else self.rules.enforce(corpus, spans)
@@ -132,11 +132,11 @@ class Tagger:
 
     @property
     def slow(self) -> bool:
-        """Whether it runs a network, which uses all cores by itself."""
+        """This says whether the tagger runs a network, which uses all cores by itself."""
         return any(hasattr(scorer, "words_per_second") for scorer in self.scorers)
 
     def seconds_per_word(self) -> float:
-        """The time that the slow scorers take on this machine."""
+        """Return the time that the slow scorers take on this machine."""
         return sum(1 / scorer.words_per_second() for scorer in self.scorers if hasattr(scorer, "words_per_second"))
 
     def save(self, folder: str | Path) -> None:
@@ -201,7 +201,7 @@ def load(folder: str | Path) -> Tagger:
 
 @kernel
 def _recalibrate(probabilities: np.ndarray, slope: float, shift: float) -> np.ndarray:
-    """Compiled, since on one sentence each NumPy call would cost more than all of this."""
+    """Apply Platt scaling. This is compiled, since on one sentence each NumPy call would cost more than all of it."""
     scores = np.empty(len(probabilities))
     for index, probability in enumerate(probabilities):
         clipped = min(max(probability, 1e-7), 1 - 1e-7)

@@ -12,7 +12,7 @@ _DISPLAYED_TEXTS = 20
 
 
 class Entity(NamedTuple):
-    """A span together with its words."""
+    """An entity is a span together with its words."""
 
     text: str
     label: str
@@ -23,7 +23,7 @@ class Entity(NamedTuple):
 
 
 class Tagged(Record):
-    """A text and the spans found in it. A notebook shows it highlighted."""
+    """This is a text and the spans found in it. A notebook shows it highlighted."""
 
     __slots__ = ()
     spans: list[Span]
@@ -36,7 +36,7 @@ class Tagged(Record):
         ]
 
     def to_dict(self) -> dict[str, Any]:
-        """The record as `fewtag tag` prints it."""
+        """Return the record as `fewtag tag` prints it."""
         from fewtag.formats.jsonl import to_dict
 
         return to_dict(self)
@@ -48,14 +48,14 @@ class Tagged(Record):
 
 
 class TaggedTexts(list[Tagged]):
-    """One result for each text, in order."""
+    """This list has one result for each text, in order."""
 
     def __init__(self, results: Iterable[Tagged] = (), row_names: Any = None) -> None:
         super().__init__(results)
         self._row_names = row_names
 
     def to_frame(self) -> Any:
-        """A pandas table of the entities, indexed like the texts that they came from, ready for `join`."""
+        """Return a pandas table of the entities, indexed like the texts that they came from, ready for `join`."""
         pandas = import_extra("pandas", "pandas")
         table = pandas.DataFrame([entity for result in self for entity in result.entities], columns=Entity._fields)
         rows = pandas.RangeIndex(len(self)) if self._row_names is None else self._row_names

@@ -22,12 +22,12 @@ _KINDS = {
 
 
 class Scorer(Protocol):
-    """Scores every tag for every token. A slow one, which uses all cores itself, also has `words_per_second()`."""
+    """A scorer scores each tag of each token. A slow one uses all cores itself, and has `words_per_second()`."""
 
     kind: ClassVar[str]
 
     def emissions(self, corpus: Corpus) -> np.ndarray:
-        """float32 (tokens, tags). A document's rows must not depend on the other documents."""
+        """Return float32 (tokens, tags). A document's rows must not depend on the other documents."""
 
     def state(self) -> State: ...
 

@@ -25,7 +25,7 @@ class Reply:
 
 
 class LanguageModel:
-    """Threads can share one. The client retries timeouts, 429s and server errors, with growing pauses."""
+    """Threads can share a model. Its client retries timeouts, 429s and server errors, with growing pauses."""
 
     def __init__(self, url: str, name: str, *, timeout: float = 300, retries: int = 5) -> None:
         import openai

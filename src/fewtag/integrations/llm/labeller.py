@@ -27,7 +27,7 @@ _MOST_FAILURES_IN_A_ROW = 10
 
 @dataclass
 class Report:
-    """What one call sent and stored."""
+    """A report counts what one call sent and stored."""
 
     sentences: int = 0
     words: int = 0
@@ -48,7 +48,7 @@ class Report:
 
 
 class Labeller:
-    """One serves one call of `label` or `test`. Another thread may read its `report`, and set `stopping`."""
+    """A labeller serves one call of `label` or `test`. Another thread may read its `report`, and set `stopping`."""
 
     def __init__(self, project: Project, model: LanguageModel, parallel: int = 4) -> None:
         if parallel < 1:

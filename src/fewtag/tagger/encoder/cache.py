@@ -37,7 +37,7 @@ def source_digest(text: str) -> bytes:
 
 
 class VectorCache:
-    """All of it can be computed again, so a full disk or a damaged file costs time and never stops the work."""
+    """The cache can all be computed again, so a full disk or a damaged file costs time and never stops the work."""
 
     read_only = False
 
@@ -50,7 +50,7 @@ class VectorCache:
             raise FewtagError("FEWTAG_CACHE_GB must be a number of gigabytes, or 0 for no cache.") from None
 
     def get(self, keys: Sequence[bytes]) -> Iterator[tuple[int, bytes]]:
-        """The position in `keys` and the value of each one that is held."""
+        """Yield the position in `keys` and the value of each one that is held."""
         if self.cap <= 0:
             return
         today, stale = int(time.time()) // _SECONDS_PER_DAY, []

@@ -20,6 +20,7 @@ _COMMONEST_WORDS = 20_000
 
 
 def choose(corpus: Corpus) -> str:
+    """Return the name of the default encoder for the language of most of the text."""
     counts = np.bincount(corpus.word_ids, minlength=len(corpus.vocabulary))
     counts[[not word.isalpha() for word in corpus.vocabulary]] = 0
 

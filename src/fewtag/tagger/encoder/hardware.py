@@ -19,7 +19,7 @@ def best_device() -> str:
 
 
 def precision(device: str) -> torch.dtype:
-    """Half precision only where the hardware has it: emulated, it is slower than full precision."""
+    """Return half precision only where the hardware has it: emulated, it is slower than full precision."""
     if device != "cpu":
         native = device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
         return torch.bfloat16 if native else torch.float16

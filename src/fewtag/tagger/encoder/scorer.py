@@ -18,7 +18,7 @@ _TOKENS_AT_ONCE = 50_000
 
 @dataclass
 class Head:
-    """One hidden layer of rectified units."""
+    """A head is one hidden layer of rectified units: `hidden` is (inputs, units), and `output` is (units, tags)."""
 
     hidden: np.ndarray
     hidden_bias: np.ndarray

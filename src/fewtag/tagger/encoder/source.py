@@ -46,7 +46,7 @@ def locate(name: str, revision: str | None = None) -> Source:
 
 
 def tokenizer_file(name: str) -> str:
-    """The path of a hub encoder's tokeniser, which is downloaded without its weights if need be."""
+    """Return the path of a hub encoder's tokeniser, which is downloaded without its weights if need be."""
     from huggingface_hub import hf_hub_download, model_info, try_to_load_from_cache
 
     if isinstance(path := try_to_load_from_cache(name, "tokenizer.json"), str):

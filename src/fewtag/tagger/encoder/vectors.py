@@ -23,6 +23,7 @@ from fewtag.text.corpus import Corpus, bounds_of, ranges
 if TYPE_CHECKING:
     from fewtag.tagger.encoder.network import Network
 
+# The source of these files is part of every key in the cache, so any edit to them empties it.
 _MAKERS = tuple(
     f"tagger/encoder/{name}.py"
     for name in ("bert", "casing", "integers", "layers", "network", "passages", "pretrained")
@@ -33,14 +34,14 @@ _TOKENS_FOR_A_PACE = 200
 
 @lru_cache(maxsize=1)
 def _network(source: Source) -> Network:
-    """Shared, so that a server does not load the weights again for each new model."""
+    """Return the one shared network, so that a server does not load the weights again for each new model."""
     from fewtag.tagger.encoder.network import Network
 
     return Network(source)
 
 
 class Encoder:
-    """A Hugging Face model, by name or folder. Text that is all in the cache needs neither torch nor the weights."""
+    """An encoder is a Hugging Face model, by name or folder. Cached text needs neither torch nor the weights."""
 
     def __init__(self, name: str, revision: str | None = None) -> None:
         self.source = locate(name, revision)
@@ -63,7 +64,7 @@ class Encoder:
             raise self.source.unusable(error) from error
 
     def encode(self, corpus: Corpus) -> np.ndarray:
-        """float16 of shape (tokens, width)."""
+        """Return a float16 vector for each token, (tokens, width)."""
         vectors = np.empty((len(corpus), self.width), np.float16)
         if not len(corpus):
             return vectors
@@ -109,7 +110,7 @@ class Encoder:
                 advance(len(computed))
 
     def static_vectors(self, words: list[str]) -> np.ndarray:
-        """Each word's mean input vector over its pieces, which knows nothing of context. float32."""
+        """Return float32 (words, width): the mean input vector of each word's pieces, which knows no context."""
         import scipy.sparse
 
         table = self.network.input_vectors()
@@ -120,7 +121,7 @@ class Encoder:
         return scipy.sparse.csr_array((shares, columns, bounds_of(counts)), (len(words), len(table))) @ table
 
     def words_per_second(self) -> float:
-        """The pace of the last work on this machine, kept in the cache so that asking need not load the network."""
+        """Return the pace of the last work on this machine. The cache keeps it, so that asking loads no network."""
         kept = [float(value) for _, value in self.cache.get([self._pace_key])]
         if kept:
             return kept[0]

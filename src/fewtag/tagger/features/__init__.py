@@ -1,1 +1,1 @@
-"""Sparse features of words and their neighbours, and the CRF over them."""
+"""The scorers that need no encoder: sparse features, fixed word vectors, and the term list."""

@@ -36,7 +36,7 @@ def _look_up(known: np.ndarray, directory: np.ndarray, bounds: np.ndarray, keys:
 
 
 class KeyTable:
-    """The features that a model knows, numbered in the order of their keys."""
+    """A table numbers the features that a model knows, in the order of their keys."""
 
     def __init__(self, keys: np.ndarray) -> None:
         self.known = np.append(keys, np.iinfo(np.int64).max).astype(np.int64)  # The last stops every search.

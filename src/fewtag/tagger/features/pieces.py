@@ -61,7 +61,7 @@ class PieceVectors:
         return dict(zip(words, pieces, strict=True))
 
     def _described(self, words: list[str]) -> dict[str, bytes]:
-        """For each word, as int32: its traits, last piece, lower case's only piece, and first pieces. -1 is none."""
+        """Return each word's int32 traits, last piece, lower case's only piece, and first pieces. -1 is none."""
         forms = list(map(self._spellings, words))
         pieces = self._pieces(list({*chain.from_iterable(forms), *map(str.lower, words)}))
         rows = []

@@ -29,7 +29,7 @@ class SparseScorer:
     word_table: KeyTable
     token_table: KeyTable
     weights: np.ndarray
-    """float32: a row for each key of the word table, and then of the token table."""
+    """These are float32 (features, tags), with the rows of the word table before those of the token table."""
 
     def emissions(self, corpus: Corpus) -> np.ndarray:
         """This is what `designed` and `Design.forward` do, in runs that stay in the processor's cache."""

@@ -9,7 +9,7 @@ from fewtag.text.tokenize.characters import code_points
 
 CASELESS, SCRIPTS = 0xE000, 0x1000
 _characters = np.zeros((0x110000, 2), np.int32)
-"""The folded form and the shape of each character met so far."""
+"""This has the folded form and the shape of each character met so far."""
 
 
 def _fold(character: str) -> str:
@@ -17,7 +17,7 @@ def _fold(character: str) -> str:
 
 
 def _shape(character: str) -> str:
-    """X, x or 0; for a script without case, a letter that stands for the script; otherwise the character."""
+    """Return X, x or 0; for a script without case, a letter that stands for it; otherwise the character."""
     if character.isalpha() and not (character.isupper() or character.islower()):
         script = unicodedata.name(character, "CJK").split()[0]
         return chr(CASELESS + sum(place * code for place, code in enumerate(script.encode(), 1)) % SCRIPTS)

@@ -19,7 +19,7 @@ _TOKENS_IN_CACHE = 2048
 _LAYERS = ("hidden", "hidden_bias", "output", "output_bias")
 
 Block = tuple[np.ndarray, np.ndarray]
-"""Some of the network's inputs, as distinct rows and the one that each token takes."""
+"""A block is some of the network's inputs, as distinct rows and the one that each token takes."""
 
 
 def sentences_of(corpus: Corpus) -> np.ndarray:

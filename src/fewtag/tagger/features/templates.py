@@ -26,7 +26,7 @@ def _put(keys: np.ndarray, count: int, template: int, key: int) -> int:
 
 @kernel
 def word_keys(text: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A row of keys for each word at each place in the window, and the traits that `token_keys` needs of each word."""
+    """Return the bounds and keys of a row for each word at each place in the window, and traits for `token_keys`."""
     bounds, traits = np.zeros(WINDOW * len(lengths) + 1, np.int64), np.empty((len(lengths), 3), np.int64)
     keys = np.empty(len(text) + (3 * WINDOW + 2 * LONGEST_AFFIX + 5) * len(lengths), np.int64)
     start = count = 0
@@ -67,7 +67,7 @@ def word_keys(text: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.nda
 def token_keys(
     word_ids: np.ndarray, starts: np.ndarray, ends: np.ndarray, sentence_bounds: np.ndarray, traits: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """For each token of these sentences, the rows of the words around it, and the keys of several words at once."""
+    """Return two sparse rows for each token: the rows of the words around it, and the keys of words together."""
     base, tokens = sentence_bounds[0], sentence_bounds[-1] - sentence_bounds[0]
     row_bounds, bounds = np.zeros(tokens + 1, np.int64), np.zeros(tokens + 1, np.int64)
     rows, keys = np.empty(tokens * WINDOW, np.int32), np.empty(tokens * 9, np.int64)

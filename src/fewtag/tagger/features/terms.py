@@ -22,9 +22,9 @@ class TermScorer:
     lexicon: Lexicon
     tagset: TagSet
     biases: np.ndarray
-    """For each label, what a match adds to the score of its tags."""
+    """A match adds its label's bias to the score of its tags."""
     proper: np.ndarray
-    """For each label, whether a match needs a capital letter, unless the list spells it without."""
+    """A match of these labels needs a capital letter, unless the list spells it without."""
 
     def emissions(self, corpus: Corpus) -> np.ndarray:
         matches = self.lexicon.find(corpus)
@@ -48,6 +48,6 @@ class TermScorer:
 
 
 def relabelled(spans: TokenSpans, lexicon: Lexicon, tagset: TagSet) -> TokenSpans:
-    """Matches with their labels numbered as in `tagset`. "No entity" stays -1."""
+    """Return the matches with their labels numbered as in `tagset`. "No entity" stays -1."""
     numbers = np.array([*(tagset.labels.index(label) for label in lexicon.labels), -1], np.int64)
     return TokenSpans(spans.firsts, spans.stops, numbers[spans.labels])

@@ -51,7 +51,7 @@ def _listed(words: np.ndarray, word: int) -> bool:
 def _stop_ends_sentence(
     points: np.ndarray, classes: np.ndarray, start: int, end: int, following: int, opens_record: bool
 ) -> bool:
-    """For a full stop between the token at `start:end` and a character of class `following`."""
+    """Say whether a full stop ends a sentence, after the token `start:end` and before the class `following`."""
     if end - start == 1 and LOWER <= classes[start] <= UPPER:
         return False  # An initial.
     if end - start <= 2 and classes[start] == DIGIT and (opens_record or classes[start - 1] == NEWLINE):
@@ -76,7 +76,7 @@ def _line_length(classes: np.ndarray, index: int, step: int, first: int, limit: 
 def _line_ends_sentence(
     points: np.ndarray, classes: np.ndarray, edges: np.ndarray, token: int, first: int, stop: int
 ) -> bool:
-    """For the line break before `token`: true in lists, chats and headings, false in hard-wrapped text."""
+    """Say whether the line break before `token` ends a sentence, as in lists and headings but not in wrapped text."""
     before, start, end = edges[1, token - 1] - 1, edges[0, token], edges[1, token]
     if points[start] in _BULLETS or points[before] == _COLON:
         return True
@@ -109,7 +109,7 @@ def _line_ends_sentence(
 
 @kernel
 def openings(points: np.ndarray, classes: np.ndarray, edges: np.ndarray, record_bounds: np.ndarray) -> np.ndarray:
-    """For each token, whether a sentence opens with it."""
+    """Mask the tokens that open a sentence."""
     opens = np.zeros(edges.shape[1], np.bool_)
     for record in range(len(record_bounds) - 1):
         first, stop = record_bounds[record], record_bounds[record + 1]
@@ -153,7 +153,7 @@ def openings(points: np.ndarray, classes: np.ndarray, edges: np.ndarray, record_
 
 @kernel
 def capped_bounds(points: np.ndarray, edges: np.ndarray, opens: np.ndarray, inside: np.ndarray) -> np.ndarray:
-    """Sentence bounds, with overlong sentences cut after a comma or else at a space, and never `inside` a span."""
+    """Return sentence bounds. An overlong one is cut after a comma or else at a space, and never `inside` a span."""
     bounds = np.empty(len(opens) + 1, np.int64)
     count = 0
     for token in range(len(opens)):
