@@ -27,7 +27,7 @@ HEAD = NODE | {"include_dashboard": False, "_system_config": QUICK_TO_NOTICE_DEA
 def cluster(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RAY_AUTH_TOKEN", secrets.token_hex(32))
-        patch.setattr(ray_engine, "PIECE_CHARACTERS", 3000)
+        patch.setattr(ray_engine, "SHARD_CHARACTERS", 3000)
         with ray_cluster.kept_to_loopback(tmp_path_factory.mktemp("home")):
             nodes = Cluster(initialize_head=True, head_node_args=HEAD)
             try:

@@ -91,7 +91,7 @@ def _table(block: str, layout: Layout, tidy: bool = False) -> _Table | None:
     other = " " if layout.separator == "\t" else "\t"
     if not tidy and ("\ufeff" in block or '""""' in block or (other in block and MARKER not in block)):
         return None
-    codes = given_tokens.code_points(block)
+    codes = given_tokens.codes_of(block)
     line_ends = np.flatnonzero(codes == 10)
     line_starts = np.concatenate([[0], line_ends[:-1] + 1])
     dashes = np.flatnonzero(codes[line_starts] == ord("-")) if MARKER in block else line_starts[:0]

@@ -13,7 +13,8 @@ HANGUL = (0xAC00, 0xD7A4)
 _EDGES = np.array(_UNSPACED).ravel()
 
 
-def code_points(text: str) -> np.ndarray:
+def codes_of(text: str) -> np.ndarray:
+    """Return the code points, as single bytes where the text is ASCII."""
     return np.frombuffer(text.encode(), np.uint8) if text.isascii() else np.frombuffer(text.encode("utf-32-le"), "<u4")
 
 
@@ -41,7 +42,7 @@ def lay_out(codes: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[st
 def joined(words: Sequence[str]) -> tuple[str, np.ndarray]:
     lengths = np.fromiter(map(len, words), np.int64, len(words))
     ends = np.cumsum(lengths + 1) - 1
-    return lay_out(code_points(" ".join(words) + " "), ends - lengths, ends)
+    return lay_out(codes_of(" ".join(words) + " "), ends - lengths, ends)
 
 
 def drop_blank_tokens(record: Record) -> None:

@@ -1,6 +1,6 @@
 """Tagging on Ray Data.
 
-The input is cut into pieces whose names depend only on the input. Ray runs a piece again if its worker dies, and the
+The input is cut into shards whose names depend only on the input. Ray runs a shard again if its worker dies, and the
 second run writes the same file as the first, so no document is lost or doubled.
 """
 
@@ -26,7 +26,7 @@ from fewtag.tagger import Tagger
 from fewtag.text import tokenize
 from fewtag.text.records import Record
 
-PIECE_CHARACTERS = 4_000_000
+SHARD_CHARACTERS = 4_000_000
 _FOLDER_FORMATS = ("jsonl", "parquet")
 _CPUS_PER_READER = 4
 
@@ -34,7 +34,7 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass
-class _Piece:
+class _Shard:
     name: str
     parcel: Parcel | None = None
     tagged: list[Record] = field(default_factory=list)
@@ -44,8 +44,8 @@ class _Piece:
     """An error travels as data, since Ray would bury it in tracebacks."""
 
     def block(self) -> pyarrow.Table:
-        """Records have free-form fields that fit no Arrow schema, so a piece travels as one cell."""
-        return pyarrow.table({"piece": pyarrow.array([pickle.dumps(self)], pyarrow.large_binary())})
+        """Records have free-form fields that fit no Arrow schema, so a shard travels as one cell."""
+        return pyarrow.table({"shard": pyarrow.array([pickle.dumps(self)], pyarrow.large_binary())})
 
 
 def is_folder(output: str | Path, format_name: str) -> bool:
@@ -66,9 +66,9 @@ class Job:
 
     def records(self, printing: bool) -> Generator[Record, None, None]:
         # Ray reports a lost node on standard output, which must hold only records.
-        with redirect_stdout(sys.stderr) if printing else nullcontext(), closing(self._run(None, "")) as pieces:
-            for piece in pieces:
-                yield from piece.tagged
+        with redirect_stdout(sys.stderr) if printing else nullcontext(), closing(self._run(None, "")) as shards:
+            for shard in shards:
+                yield from shard.tagged
 
     def write_folder(self, folder: Path, format_name: str) -> None:
         """The workers write the files, and the folder appears once they are all there."""
@@ -76,14 +76,14 @@ class Job:
             raise InputError("This folder is not empty. Choose a new one, or remove it.", folder)
         folder = folder.resolve()
         with replacing(folder, folder=True) as draft:
-            names = {f"{piece.name}.{format_name}" for piece in self._run(draft, format_name) if piece.documents}
+            names = {f"{shard.name}.{format_name}" for shard in self._run(draft, format_name) if shard.documents}
             present = {path.name for path in draft.iterdir()}
             if names - present:
                 raise _not_shared(folder.parent)
             for name in present - names:  # What killed workers had half written.
                 (draft / name).unlink(missing_ok=True)
 
-    def _run(self, folder: Path | None, format_name: str) -> Generator[_Piece, None, None]:
+    def _run(self, folder: Path | None, format_name: str) -> Generator[_Shard, None, None]:
         ray = import_extra("ray", "ray")
         import_extra("ray.data", "ray")
         with ray_cluster.connected(self.address), ray.data.DataContext.current(_context(ray)):
@@ -92,24 +92,24 @@ class Job:
                 return
             work = partial(_tag, ray.put(pickle.dumps(self.tagger)), self.min_score, folder, format_name)
             gpu = {"num_gpus": 1, "max_calls": 0} if self.tagger.slow and ray.cluster_resources().get("GPU") else {}
-            # Tasks rather than actors: an actor on a lost node waits for room to restart, and its pieces with it.
+            # Tasks rather than actors: an actor on a lost node waits for room to restart, and its shards with it.
             tagged = source.map_batches(work, batch_size=None, batch_format="pyarrow", num_cpus=1, **gpu)
             try:
                 with progress.task("Documents tagged") as advance:
                     for block in tagged.iter_batches(batch_size=None, batch_format="pyarrow"):
-                        for piece in _pieces(block):
-                            if piece.error is not None:
-                                raise piece.error
-                            for warning in piece.warnings:
+                        for shard in _shards(block):
+                            if shard.error is not None:
+                                raise shard.error
+                            for warning in shard.warnings:
                                 logger.warning("%s", warning)
-                            advance(piece.documents)
-                            yield piece
+                            advance(shard.documents)
+                            yield shard
             except ray.exceptions.RayError as error:
                 cause = str(error).strip().splitlines()[-1]
                 raise FewtagError(f"The Ray job failed: {cause} Every node needs this version of fewtag.") from error
 
     def _source(self, ray: Any) -> Any:
-        size = parallel.SLOW_BATCH_CHARACTERS if self.tagger.slow else PIECE_CHARACTERS
+        size = parallel.SLOW_BATCH_CHARACTERS if self.tagger.slow else SHARD_CHARACTERS
         if groups := _file_groups(self.paths or [], size):
             items = [{"number": number, "paths": paths} for number, paths in enumerate(groups)]
             readers = max(1, int(ray.cluster_resources().get("CPU", 1)) // _CPUS_PER_READER)
@@ -123,14 +123,14 @@ class Job:
                 compute=ray.data.TaskPoolStrategy(size=readers),
             )
         batches = tokenize.batches(formats.read(self.inputs, self.options), size)
-        blocks = [ray.put(_Piece(_name(0, index), Parcel(batch)).block()) for index, batch in enumerate(batches)]
+        blocks = [ray.put(_Shard(_name(0, index), Parcel(batch)).block()) for index, batch in enumerate(batches)]
         return ray.data.from_arrow_refs(blocks) if blocks else None
 
 
 def _context(ray: Any) -> Any:
     context = ray.data.DataContext.get_current().copy()
     context.execution_options.preserve_order = True
-    context.target_max_block_size = 1  # Each piece is a block, and so a task, of its own.
+    context.target_max_block_size = 1  # Each shard is a block, and so a task, of its own.
     context.enable_progress_bars = context.print_on_execution_start = False
     logging.getLogger("ray.data").setLevel(logging.ERROR)
     return context
@@ -160,8 +160,8 @@ def _name(group: int, index: int) -> str:
     return f"part-{group:06}-{index:06}"
 
 
-def _pieces(block: pyarrow.Table) -> Iterator[_Piece]:
-    return (pickle.loads(cell.as_buffer()) for cell in (block["piece"] if len(block) else ()))
+def _shards(block: pyarrow.Table) -> Iterator[_Shard]:
+    return (pickle.loads(cell.as_buffer()) for cell in (block["shard"] if len(block) else ()))
 
 
 def _not_shared(path: Path) -> InputError:
@@ -170,13 +170,13 @@ def _not_shared(path: Path) -> InputError:
 
 def _read(options: formats.ReadOptions, size: int, groups: pyarrow.Table) -> Iterator[pyarrow.Table]:
     for group in groups.to_pylist():
-        last = _Piece("end")
+        last = _Shard("end")
         try:
             if unseen := [path for path in map(Path, group["paths"]) if not path.exists()]:
                 raise _not_shared(unseen[0])
             with changes.collected_messages() as last.warnings:
                 for index, batch in enumerate(tokenize.batches(formats.read(group["paths"], options), size)):
-                    yield _Piece(_name(group["number"], index), Parcel(batch)).block()
+                    yield _Shard(_name(group["number"], index), Parcel(batch)).block()
         except (FewtagError, OSError) as error:
             last.error = error
         yield last.block()
@@ -194,18 +194,18 @@ def _tagger(reference: Any) -> Tagger:
 def _tag(
     reference: Any, min_score: float, folder: Path | None, format_name: str, block: pyarrow.Table
 ) -> Iterator[pyarrow.Table]:
-    for piece in _pieces(block):
-        if piece.parcel is not None:
+    for shard in _shards(block):
+        if shard.parcel is not None:
             try:
-                tagged = list(_tagger(reference).tag_records(piece.parcel.records(), min_score))
-                piece.documents = len(tagged)
+                tagged = list(_tagger(reference).tag_records(shard.parcel.records(), min_score))
+                shard.documents = len(tagged)
                 if folder is None:
-                    piece.tagged = tagged
+                    shard.tagged = tagged
                 elif folder.is_dir():
-                    formats.write(tagged, folder / f"{piece.name}.{format_name}")
+                    formats.write(tagged, folder / f"{shard.name}.{format_name}")
                 else:
                     raise _not_shared(folder.parent)
             except (FewtagError, OSError) as error:
-                piece.error = error
-            piece.parcel = None
-        yield piece.block()
+                shard.error = error
+            shard.parcel = None
+        yield shard.block()

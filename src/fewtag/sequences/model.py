@@ -154,7 +154,7 @@ class CRF:
             "names": list(self._numbers),
             "takes_words": self._takes_words,
         }
-        tensors = {"own": self._weights, "moves": self._transitions.stacked()}
+        tensors = {"own": self._weights, "moves": self._transitions.stacked()}  # The format fixes these names.
         tensors |= self._words.state()[1] if self._words else {}
         # In a tensor, because safetensors limits the size of its header.
         tensors[_FORMAT] = np.frombuffer(orjson.dumps(config, option=orjson.OPT_SERIALIZE_NUMPY), np.uint8)

@@ -39,7 +39,7 @@ class TermScorer:
 
     def state(self) -> State:
         config = {"terms": self.lexicon.to_json(), "labels": list(self.tagset.labels)}
-        return config, {"pushes": self.biases, "proper": self.proper}
+        return config, {"pushes": self.biases, "proper": self.proper}  # The saved format fixes these names.
 
     @classmethod
     def from_state(cls, config: dict[str, Any], tensors: dict[str, np.ndarray]) -> TermScorer:

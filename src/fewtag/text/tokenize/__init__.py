@@ -19,7 +19,7 @@ def tokenize(records: Sequence[Record]) -> Corpus:
 
 @cache
 def _builder() -> Callable[[Sequence[Record]], Corpus]:
-    from fewtag.text.tokenize.corpora import build  # Imports Numba, which counting and batching do not need.
+    from fewtag.text.tokenize.building import build  # Imports Numba, which counting and batching do not need.
 
     return build
 
