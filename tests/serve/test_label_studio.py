@@ -173,6 +173,7 @@ def test_a_served_project_learns_from_annotations(connect, project, config, even
 
 def test_many_tasks_get_what_there_was_time_for(http, config, monkeypatch):
     tasks = [{"text": "Mira Okonedo left.", "notes": "x" * 1700}] * 10_001
+    monkeypatch.setattr(label_studio, "PREDICT_SECONDS", float("inf"))
     assert all(each["result"] for each in predict(http, config, *tasks).json()["results"])
     monkeypatch.setattr(label_studio, "PREDICT_SECONDS", 0)
     results = predict(http, config, *tasks).json()["results"]

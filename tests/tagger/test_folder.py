@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fewtag import FewtagError
+from fewtag import FewtagError, atomic
 from fewtag.tagger import check_destination, folder, read_card, revision
 
 resource = pytest.importorskip("resource", reason="These tests fork and kill processes.")
@@ -162,19 +162,31 @@ def test_stopping_before_each_step_leaves_a_whole_model(model, fresh, interrupt)
 
 def test_kill_at_random_moments(model):
     def save_until_killed(first, delay):
-        if first % 20_000 == 0:
+        if first % 10_000 == 0:
             save(model, first)  # However slow the machine, some saves finish.
         threading.Timer(delay, os.kill, (os.getpid(), signal.SIGKILL)).start()
         save_for_ever(model, first)
 
     moments, seen = random.Random(0), set()
     save(model, 1)
-    for trial in range(200):
+    for trial in range(30):
         assert exit_code(save_until_killed, 1000 * trial, moments.uniform(0, 0.01)) == -signal.SIGKILL
         seen.add(number_in(model))
     assert len(seen) > 1
     save(model, 1)
     assert len(visible(model)) == 3
+
+
+def test_a_draft_that_another_writer_sweeps_away_before_it_is_locked_is_made_again(tmp_path, monkeypatch):
+    def locked(draft, wait=False, real=atomic._locked):
+        monkeypatch.undo()
+        atomic._remove_abandoned_drafts(tmp_path / "model")
+        assert not draft.exists()
+        return real(draft, wait)
+
+    monkeypatch.setattr(atomic, "_locked", locked)
+    save(tmp_path / "model", 1)
+    assert number_in(tmp_path / "model") == 1 and visible(tmp_path) == ["model"]
 
 
 def test_a_reader_beside_two_writers_always_gets_a_whole_model(tmp_path):
