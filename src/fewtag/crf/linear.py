@@ -1,4 +1,7 @@
-"""Emissions that are linear in sparse features: products of sparse matrices with a table of weights."""
+"""Emissions that are linear in sparse features: products of sparse matrices with a table of weights.
+
+SciPy's products run on one core, and building their matrix costs more than scoring a sentence does.
+"""
 
 from __future__ import annotations
 

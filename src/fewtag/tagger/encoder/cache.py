@@ -1,4 +1,7 @@
-"""Encoder output on disk, keyed by content, with the least recently used dropped past a size cap."""
+"""Encoder output on disk, keyed by content, with the least recently used dropped past a size cap.
+
+diskcache would return damaged bytes unchecked, and reads short texts more slowly.
+"""
 
 import hashlib
 import logging
