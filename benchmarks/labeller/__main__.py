@@ -15,7 +15,7 @@ from filelock import FileLock
 
 from benchmarks import common
 from benchmarks.labeller import FOLDER, FOLDS, OPEN_CORPORA, weights_file
-from benchmarks.labeller.episodes import Episode, draw
+from benchmarks.labeller.episodes import Episode, drawn
 from benchmarks.labeller.fitting import Excerpt, fitted
 from benchmarks.labeller.texts import texts
 from fewtag.atomic import replacing
@@ -31,8 +31,7 @@ def stored_episodes(corpus: Path) -> Path:
             random = np.random.default_rng(zlib.crc32(corpus.name.encode()))
             with replacing(path) as draft, draft.open("wb") as file:
                 for text, count in texts(corpus):
-                    drawn = (draw(text, random) for _ in range(2 * count))
-                    pickle.dump([episode for episode in drawn if episode], file, pickle.HIGHEST_PROTOCOL)
+                    pickle.dump(drawn(text, 2 * count, random), file, pickle.HIGHEST_PROTOCOL)
     return path
 
 

@@ -33,8 +33,22 @@ class Episode:
         return cls(Labelling(space, examples), numbers[tags])
 
 
-def draw(text: Text, random: Generator) -> Episode | None:
-    text = varied(text, random)
+def drawn(text: Text, count: int, random: Generator) -> list[Episode]:
+    """Few texts have many full names of people, so those give as many episodes again, with lists of first names."""
+    episodes = [_episode(varied(text, random), random) for _ in range(count)]
+    full_names = text.people[text.gold.firsts] & (text.gold.stops - text.gold.firsts > _word_lengths(text, text.gold))
+    if full_names.sum() > 20:
+        for task in (varied(text, random) for _ in range(count)):
+            if task.people[task.gold.firsts].any():
+                clues = Clues.of(task.space.corpus, task.tagset, _list(task, random, first_names=True))
+                nothing = np.zeros(len(task.people), bool)
+                episodes.append(
+                    Episode.of(task, clues, answered(task, clues, random) if random.random() < 0.1 else nothing)
+                )
+    return [episode for episode in episodes if episode]
+
+
+def _episode(text: Text, random: Generator) -> Episode | None:
     corpus, kind = text.space.corpus, random.choice(["list", "program", "both", "answers"], p=[0.58, 0.12, 0.2, 0.1])
     if kind == "program":
         clues = _program(text, random)
@@ -48,9 +62,9 @@ def _strings(text: Text, spans: TokenSpans) -> list[str]:
     return [text.space.corpus.text_of(first, stop) for first, stop in zip(spans.firsts, spans.stops, strict=True)]
 
 
-def _list(text: Text, random: Generator) -> Lexicon:
+def _list(text: Text, random: Generator, first_names: bool = False) -> Lexicon:
     styles = ["few", "share", "frequent", "narrow", "first words"]
-    style = random.choice([*styles[:3], "mixed"], p=[0.37, 0.3, 0.03, 0.3])
+    style = random.choice([*styles[:3], "mixed"], p=[0.15, 0.15, 0.1, 0.6] if first_names else [0.38, 0.3, 0.07, 0.25])
     few, share = random.choice([2, 3, 5, 10, 10, 10, 10, 20, 40]), random.choice([0.1, 0.25, 0.25, 0.25, 0.5, 0.8])
     wrong = random.choice([0, 0.05, 0.15, 0.4], p=[0.75, 0.12, 0.09, 0.04])
     case = random.choice([str, str.lower, str.title], p=[0.85, 0.11, 0.04])
@@ -58,7 +72,7 @@ def _list(text: Text, random: Generator) -> Lexicon:
     for label in np.unique(text.gold.labels):
         spans = text.gold[text.gold.labels == label]
         own = random.choice(styles, p=[0.15, 0.12, 0.33, 0.35, 0.05]) if style == "mixed" else style
-        if random.random() < (0.6 if style == "mixed" else 0.04) and _are_full_names(text, spans):
+        if first_names and text.people[spans.firsts].mean() > 0.7:
             own = "first words"
         names = _names(text, spans, own, few, random.uniform(0.05, 0.6) if style == "mixed" else share, random)
         # Wrong terms are ordinary words, and other labels' names.
@@ -93,16 +107,6 @@ def _names(text: Text, spans: TokenSpans, style: str, few: int, share: float, ra
         )
     size = few if style == "few" else max(1, round(share * len(names) / (2 if style == "narrow" else 1)))
     return names[np.argsort(-ranks - noise)[:size]].tolist()
-
-
-def _are_full_names(text: Text, spans: TokenSpans) -> bool:
-    """Whether the spans are mostly as people's names are: a word or two, with capitals."""
-    lengths = spans.stops - spans.firsts
-    return (
-        (lengths == 2).mean() > 0.3
-        and (lengths > 3).mean() < 0.15
-        and text.space.corpus.capitalised()[spans.tokens()].mean() > 0.8
-    )
 
 
 def _word_lengths(text: Text, spans: TokenSpans) -> np.ndarray:

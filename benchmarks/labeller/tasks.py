@@ -38,7 +38,7 @@ def _with_finer_labels(text: Text, random: Generator) -> Text:
     labels = gold.labels.copy()
     labels[own] = np.where(clusters < finer, count + clusters, labels[own])
     tagset = TagSet((*text.tagset.labels, *(f"part {number}" for number in range(finer))))
-    return Text(text.space, replace(gold, labels=labels), tagset)
+    return replace(text, gold=replace(gold, labels=labels), tagset=tagset)
 
 
 def _with_other_edges(text: Text, random: Generator) -> Text:
@@ -86,7 +86,7 @@ def _with_word_classes(text: Text, random: Generator) -> Text:
     joins = (np.diff(tokens, prepend=-2) == 1) & (np.diff(labels, prepend=-1) == 0) & (labels % 3 > 0)
     tags[tokens] = 2 * labels + 1 + (joins & ~np.isin(tokens, corpus.sentence_bounds))
     tagset = TagSet((*text.tagset.labels, *(f"class {number}" for number in range(kept))))
-    return Text(space, tagset.spans(tags), tagset)
+    return replace(text, gold=tagset.spans(tags), tagset=tagset)
 
 
 def _relabelled(text: Text, random: Generator) -> Text:

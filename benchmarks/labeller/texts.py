@@ -22,6 +22,7 @@ from fewtag.text.records import Record, Span
 from fewtag.text.tokenize import tokenize
 
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+_LABELS_OF_PEOPLE = ("PER", "person", "politician", "researcher")
 _SPACE_OF_A_TOKENISER = regex.compile(r" (?=[,.;:!?)\]%]( |$)|'s |- \w)|(?<=[(\[]|\w -) ")
 
 
@@ -30,13 +31,16 @@ class Text:
     space: Space
     gold: TokenSpans
     tagset: TagSet
+    people: np.ndarray
+    """For each token, whether it is in a person's name."""
 
     @classmethod
     def of(cls, records: list[Record], encoder: str) -> "Text":
         corpus, tagset = tokenize(records), TagSet(tuple(labels_in(records)))
         gold = tagset.spans(judgements(corpus, tagset).tags())
         corpus = replace(corpus, records=[replace(record, spans=None) for record in records])
-        return cls(Dataset(corpus, tagset, None, Settings(encoder), Workspace(None)).space, gold, tagset)
+        people = tagset.tags(gold[np.isin(tagset.labels, _LABELS_OF_PEOPLE)[gold.labels]], len(corpus)) > 0
+        return cls(Dataset(corpus, tagset, None, Settings(encoder), Workspace(None)).space, gold, tagset, people)
 
 
 def texts(folder: Path) -> Iterator[tuple[Text, int]]:
@@ -69,6 +73,7 @@ def texts(folder: Path) -> Iterator[tuple[Text, int]]:
         (_lists(part(4000), random), usual, 6),
         (_recased(part(9000), "nouns", random), choice.MULTILINGUAL, 12),
         (_pieces(part(2500), 1, random), usual, 6),
+        (_recased(part(12_000), "lower", random), usual, 10),
     ]
     for chosen, encoder, count in kinds:
         if any(record.spans for record in chosen):
