@@ -26,12 +26,12 @@ MEASURES = ("prob", "entropy", "kl", "entropy-normalised", "random")
 
 
 class Task:
-    def __init__(self, corpus: str, arguments: Namespace, with_terms: bool) -> None:
+    def __init__(self, corpus: str, arguments: Namespace, terms: str | None) -> None:
         folder = arguments.data / corpus
         train, self.test = (list(formats.read(common.split(folder, name))) for name in ("train", arguments.split))
         self.words = sum(count_words(record.text) for record in train)
         self.train = without_test_text(train, self.test)
-        self.lexicon = read_terms(folder / "terms") if with_terms else None
+        self.lexicon = read_terms(folder / terms) if terms else None
         self.weights, self.seeds = held_out_weights(corpus), arguments.seeds
 
     def curves(self, runs_of: Callable[[Simulation], list[Run]], budget: int, **settings: object) -> Curves:
@@ -48,7 +48,7 @@ def mean_and_spread(values: np.ndarray) -> str:
 
 def budgets(arguments: Namespace) -> None:
     def row(corpus: str) -> list[str]:
-        task = Task(corpus, arguments, not arguments.no_terms)
+        task = Task(corpus, arguments, None if arguments.no_terms else "terms")
         totals = equal_rounds(task.words // 100, 10)
         curves = task.curves(
             lambda each: [each.run("default", totals, scored=totals[-1:])], totals[-1], encoder=arguments.encoder
@@ -68,7 +68,7 @@ def savings(arguments: Namespace) -> None:
         return [simulation.run("default", totals, scored=scored), *controls]
 
     def row(corpus: str) -> list[str]:
-        task = Task(corpus, arguments, not arguments.no_terms)
+        task = Task(corpus, arguments, None if arguments.no_terms else "terms")
         curves = task.curves(runs_of, arguments.words, encoder=arguments.encoder, sample_words=arguments.pool)
         words, f1 = (curves.values("default", name) for name in ("words", "f1"))
         cells = [corpus, mean_and_spread(f1[:, 0]), mean_and_spread(f1[:, -1])]
@@ -93,7 +93,7 @@ def words_to_reach(target: float, words: np.ndarray, f1: np.ndarray) -> str:
 def paper(arguments: Namespace) -> None:
     from matplotlib.figure import Figure
 
-    task = Task("conll2003-en", arguments, with_terms=False)
+    task = Task("conll2003-en", arguments, None)
     totals = equal_rounds(arguments.paper_words, 10)
 
     def runs_of(simulation: Simulation) -> list[Run]:

@@ -12,8 +12,6 @@ from benchmarks.active import Task
 from benchmarks.suite import CORPORA
 from fewtag.active import stopping_advice
 from fewtag.active.stopping import WORTHWHILE_GAIN
-from fewtag.learning.settings import Settings
-from fewtag.lexicon import read_terms
 
 TOTALS = (200, 400, 600, 800, 1000, 1250, 2500, 5000, 10_000)
 
@@ -21,12 +19,13 @@ TOTALS = (200, 400, 600, 800, 1000, 1250, 2500, 5000, 10_000)
 def main() -> None:
     arguments = common.parser(__doc__)
     arguments.add_argument("--corpora", nargs="*", default=CORPORA)
+    arguments.add_argument("--split", choices=("dev", "test"), default="test")
+    arguments.set_defaults(seeds=1)
     given, folder = arguments.parse_args(), common.OUTPUT / "advice"
     folder.mkdir(parents=True, exist_ok=True)
     for corpus in given.corpora:
-        task = Task(given.data / corpus, "test", with_terms=False)
-        task.lexicon = read_terms(given.data / corpus / "terms-ten")
-        points = task.simulation(Settings()).run("default", TOTALS).points
+        task = Task(corpus, given, "terms-ten")
+        points = task.curves(lambda each: [each.run("default", TOTALS)], TOTALS[-1]).runs[0].points
         (folder / f"{corpus}.json").write_text(json.dumps([(point.words, point.f1) for point in points]))
 
     curves = {path.stem: json.loads(path.read_text()) for path in sorted(folder.glob("*.json"))}

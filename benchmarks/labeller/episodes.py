@@ -59,7 +59,7 @@ def _episode(text: Text, random: Generator) -> Episode | None:
 
 
 def _strings(text: Text, spans: TokenSpans) -> list[str]:
-    return [text.space.corpus.text_of(first, stop) for first, stop in zip(spans.firsts, spans.stops, strict=True)]
+    return [text.space.corpus.text_of(first, stop) for first, stop, _ in spans]
 
 
 def _list(text: Text, random: Generator, first_names: bool = False) -> Lexicon:

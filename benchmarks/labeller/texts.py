@@ -172,7 +172,6 @@ def _records(corpus: Corpus, tagset: TagSet, tags: np.ndarray, runs: list[np.nda
             text += " " if text and (step > 1 or corpus.starts[token] != corpus.ends[token - 1]) else ""
             edges.append((len(text), len(text := text + corpus.vocabulary[corpus.word_ids[token]])))
         found = tagset.spans(tags[run])
-        rows = zip(found.firsts, found.stops, found.labels, strict=True)
-        spans = [Span(edges[first][0], edges[stop - 1][1], tagset.labels[label]) for first, stop, label in rows]
+        spans = [Span(edges[first][0], edges[stop - 1][1], tagset.labels[label]) for first, stop, label in found]
         records.append(Record(text, spans, tokens=np.array(edges, np.int32), sentence_ends=np.array([len(edges)])))
     return records

@@ -34,7 +34,7 @@ class Pool:
             self._locate()
 
     def tokens_at(self, places: Iterable[Place]) -> tuple[np.ndarray, np.ndarray]:
-        """For each place, the first token that it touches and the one after the last."""
+        """Return, for each place, the first token that it touches and the one after the last."""
         table = np.array(list(places), np.int64).reshape(-1, 3)
         starts, ends = table[:, 0] * self._stride + np.minimum(table[:, 1:], self._stride - 1).T
         firsts = np.searchsorted(self._ends, starts, side="right")

@@ -51,7 +51,7 @@ def select(
     nbest: int = 10,
     embeddings: np.ndarray | None = None,
 ) -> list[Question]:
-    """Questions that cost about `words` in all, best first, none of them on a `blocked` token."""
+    """Return questions that cost about `words` in all, best first, none of them on a `blocked` token."""
     check_strategy(strategy, nbest)
     if blocked.all():
         return []
@@ -78,7 +78,7 @@ def select(
 
 
 def _open_runs(corpus: Corpus, blocked: np.ndarray, sentences: np.ndarray) -> Iterator[tuple[int, int]]:
-    """Each sentence whole, or what is left of it."""
+    """Yield each sentence whole, or what is left of it."""
     for sentence in sentences.tolist():
         first, stop = corpus.sentence_bounds[sentence : sentence + 2].tolist()
         edges = np.flatnonzero(np.diff(blocked[first:stop], prepend=True, append=True)) + first

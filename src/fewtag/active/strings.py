@@ -38,7 +38,7 @@ def term_questions(
     lexicon: Lexicon | None = None,
     limit: int = 10,
 ) -> list[TermQuestion]:
-    """Unlisted strings that the model tags.
+    """Return unlisted strings that the model tags.
 
     First come those that pay, having more open occurrences than are shown, by the errors that an answer should mend.
     An answer on a rarer string mends only what it shows, so those follow by how surely they belong in the list.
@@ -49,7 +49,7 @@ def term_questions(
     is_open = ~overlaps(found, blocked)
     found, beliefs = found[is_open], beliefs[is_open]
     groups: dict[tuple[bytes, int], list[int]] = {}
-    for index, (first, stop, label) in enumerate(zip(found.firsts, found.stops, found.labels.tolist(), strict=True)):
+    for index, (first, stop, label) in enumerate(found):
         groups.setdefault((corpus.word_ids[first:stop].tobytes(), label), []).append(index)
 
     def worth(members: list[int]) -> tuple[bool, float]:

@@ -32,7 +32,7 @@ def windows(
     random: np.random.Generator,
     embeddings: np.ndarray | None,
 ) -> Iterator[tuple[int, int]]:
-    """Token ranges, best first, until no open token is left."""
+    """Yield token ranges, best first, until no open token is left."""
     _, words = folded_words(corpus)
     tags = lattice.viterbi()
     uncertainty = _uncertainty(lattice.marginals(), judged, words) * (1 + 0.02 * random.random(len(corpus))) + 1e-9
@@ -45,7 +45,7 @@ def windows(
 
 
 def _uncertainty(marginals: np.ndarray, judged: np.ndarray, words: np.ndarray) -> np.ndarray:
-    """One less the margin between a token's two likeliest tags; more for rare labels, less for words asked before."""
+    """Return one less the margin between a token's two likeliest tags: more for rare labels, less for known words."""
     if marginals.shape[1] < 2:
         return np.ones(len(marginals))
     top = np.partition(marginals, -2, axis=1)[:, -2:]
@@ -57,7 +57,7 @@ def _uncertainty(marginals: np.ndarray, judged: np.ndarray, words: np.ndarray) -
 
 
 def _likeness(words: np.ndarray, embeddings: np.ndarray | None) -> np.ndarray:
-    """How far an answer about one token settles another, from 0 to 1."""
+    """Return how far an answer about one token settles another, from 0 to 1."""
     likeness = (words[:, None] == words[None, :]) * np.float32(_SAME_WORD)
     if embeddings is not None:
         unit = embeddings.astype(np.float32)
@@ -72,7 +72,7 @@ def _likeness(words: np.ndarray, embeddings: np.ndarray | None) -> np.ndarray:
 def _cover(
     candidates: np.ndarray, uncertainty: np.ndarray, likeness: np.ndarray, frame: _Frame
 ) -> Iterator[tuple[int, int]]:
-    """Greedy facility location: each window is the one that settles the most uncertainty not yet settled, for its cost.
+    """Yield windows by greedy facility location: each settles the most remaining uncertainty for its cost.
 
     Gains only fall as windows are taken, so one worked out earlier is an upper bound and few need working out
     again. The first are doubled, since a window reaches further than its one token.
@@ -107,8 +107,7 @@ class _Frame:
         self.boundaries = np.zeros(len(corpus) + 1, bool)
         self.boundaries[corpus.sentence_bounds] = True
         stands_alone = np.array([count_words(f"a{word[0]}") > 1 for word in corpus.vocabulary])[corpus.word_ids]
-        opens_word = (corpus.starts != np.roll(corpus.ends, 1)) | stands_alone | np.roll(stands_alone, 1)
-        opens_word |= self.boundaries[:-1]
+        opens_word = ~corpus.touches_previous() | stands_alone | np.roll(stands_alone, 1)
         self.word_numbers = np.cumsum(opens_word)
         self.edges = np.append(opens_word & ((tags == 0) | (tags % 2 == 1)), True)
         # A run with no edge in it for long, such as a link or a line of dashes, may be cut between any two words.
@@ -118,7 +117,7 @@ class _Frame:
         self.edges[inside] = opens_word[inside]
 
     def around(self, token: int, uncertainty: np.ndarray) -> tuple[int, int, int]:
-        """The window and its cost. It grows toward the greater uncertainty while that costs nothing more."""
+        """Return the window and its cost. It grows toward the greater uncertainty while that costs nothing more."""
         first, stop = self._back(token + 1), self._forward(token)
         while True:
             options = []

@@ -13,14 +13,14 @@ _BIASES = np.array(defaults.BIASES, np.float32)
 
 
 def biased(lattice: Lattice, biases: np.ndarray | float) -> Lattice:
-    """The lattice with each label's bias added to the log odds of its entities, by way of the transitions."""
+    """Return the lattice with each label's bias added to the log odds of its entities, by way of the transitions."""
     scores = lattice.transitions.stacked()
     scores[:-1, 1::2] += biases
     return Lattice(lattice.emissions, lattice.bounds, Transitions.unstacked(scores))
 
 
 def for_best_f1(lattice: Lattice, truth: Lattice, counted: np.ndarray, share: float = 1.0) -> Lattice:
-    """The lattice under the biases that give its spans among the `counted` tokens the highest expected F1.
+    """Return the lattice under the biases that give its spans among the `counted` tokens the highest expected F1.
 
     A span adds to F1 if its probability is over half of the best F1 (Lipton, Elkan and Narayanaswamy 2014).
     """
@@ -40,7 +40,7 @@ def for_best_f1(lattice: Lattice, truth: Lattice, counted: np.ndarray, share: fl
 def platt_scaling(
     lattice: Lattice, truth: Lattice, counted: np.ndarray, usual: tuple[float, float]
 ) -> tuple[float, float]:
-    """The slope and shift on the logit that bring the probabilities of the lattice's spans nearest to the truth's."""
+    """Return the slope and shift on the logit that bring the spans' probabilities nearest to the truth's."""
     from scipy.optimize import minimize
     from scipy.special import log_expit, logit
 

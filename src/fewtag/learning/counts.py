@@ -6,13 +6,13 @@ import numpy as np
 import scipy.sparse
 
 from fewtag.tagger.encoder.inputs import folded_words, neighbours, unit
-from fewtag.text.corpus import Corpus, bounds_of
+from fewtag.text.corpus import Corpus, bounds_of, numbered
 
 _WIDTH = 48
 
 
 def count_vectors(corpus: Corpus, seed: int) -> np.ndarray:
-    """Each token's word, by its usual neighbours and its letters, and the words on either side of it."""
+    """Describe each token's word by its usual neighbours and its letters, and the words on either side of it."""
     random = np.random.default_rng(seed)
     words, ids = folded_words(corpus)
     beside = [side.ravel() for side in neighbours(corpus, ids[:, None] + 1)]
@@ -20,16 +20,15 @@ def count_vectors(corpus: Corpus, seed: int) -> np.ndarray:
     pairs = scipy.sparse.csr_array((np.ones(len(columns), np.float32), (np.tile(ids, 2), columns)))
     company = _reduced(pairs, random)
 
-    index: dict[str, int] = {}
     pieces = [{word[:3], f"-{word[-2:]}", f"-{word[-3:]}", f"-{word[-4:]}"} for word in words]
-    numbers = [index.setdefault(piece, len(index)) for own in pieces for piece in sorted(own)]
+    _, numbers = numbered(piece for own in pieces for piece in sorted(own))
     bounds = bounds_of([len(own) for own in pieces])
     letters = _reduced(scipy.sparse.csr_array((np.ones(len(numbers), np.float32), numbers, bounds)), random)
     return np.hstack([company[ids], letters[ids], *neighbours(corpus, company[ids])]).astype(np.float16)
 
 
 def _reduced(counts: scipy.sparse.csr_array, random: np.random.Generator) -> np.ndarray:
-    """The rows along their leading singular directions, found by a few rounds of subspace iteration."""
+    """Project the rows on their leading singular directions, found by subspace iteration."""
     counts = counts.sqrt()
     rows, columns = counts.sum(axis=1) + 1, counts.sum(axis=0) + 1
     scaled = (counts * rows[:, None] ** -0.5 * columns[None, :] ** -0.5).tocsr().astype(np.float32)

@@ -43,7 +43,7 @@ class Dataset:
 
     @cached_property
     def encoded(self) -> tuple[Inputs, np.ndarray]:
-        """What turns vectors into the head's inputs, and those inputs for this text."""
+        """Return what turns vectors into the head's inputs, and those inputs for this text."""
 
         def make() -> State:
             inputs, values = encoded(self.corpus, self.encoder, self.settings.seed)
@@ -67,13 +67,13 @@ class Dataset:
         return Clues.of(self.corpus, self.tagset, self.lexicon)
 
     def take(self, sentences: np.ndarray) -> Dataset:
-        """Only these sentences, with their inputs as they are here."""
+        """Return only these sentences, with their inputs as they are here."""
         part = replace(self, corpus=self.corpus.take(sentences).compacted())
         part.encoded = self.encoded[0], self.encoded[1][self.corpus.tokens_of(sentences)]
         return part
 
     def sources(self) -> list[Any]:
-        """All that a result can depend on, a person's judgements aside."""
+        """Return all that a result can depend on, a person's judgements aside."""
         clues, terms = self.clues, self.lexicon and self.lexicon.to_json()
         tags = self.tagset.tags(clues.spans, len(self.corpus))
         return [*self._text_sources(), self.tagset.labels, self.settings.method, terms, tags, clues.read]

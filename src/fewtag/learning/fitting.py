@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from copy import copy
 from functools import cached_property
-from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -29,7 +28,7 @@ class Fitter:
 
     @cached_property
     def from_clues(self) -> PseudoLabels:
-        """The pseudo-labels before any answer."""
+        """Return the pseudo-labels before any answer."""
         return PseudoLabels.of(self._dataset, self._nothing)
 
     def full(self, answers: Evidence, pseudo_labels: PseudoLabels | None) -> Trained:
@@ -46,7 +45,7 @@ class Fitter:
         return scorers, transitions
 
     def quick(self, answers: Evidence, pseudo_labels: PseudoLabels | None) -> Trained:
-        """A brief fit, in which the answers correct what the clues alone taught."""
+        """Make a brief fit, in which the answers correct what the clues alone taught."""
         targets = self._targets(answers, pseudo_labels, defaults.QUICKLY_PSEUDO_LABELLED)
         if self._dataset.encoder is None:
             iterations = None if pseudo_labels is None else defaults.QUICK_ITERATIONS
@@ -58,7 +57,7 @@ class Fitter:
         return [self._scorer(head[0])], head[1]
 
     def emissions(self, scorer: Scorer) -> np.ndarray:
-        """Over the training text, whose inputs are at hand."""
+        """Score the training text, whose inputs are at hand."""
         if isinstance(scorer, DenseScorer):
             return scorer.head.emissions(self._dataset.encoded[1])
         return scorer.emissions(self._dataset.corpus)
@@ -79,7 +78,7 @@ class Fitter:
         return Head(**tensors), transitions
 
     def _targets(self, answers: Evidence, pseudo_labels: PseudoLabels | None, tokens: int) -> Evidence:
-        """The answers beside pseudo-labels on that many tokens, or on all if there are no answers."""
+        """Return the answers beside pseudo-labels on that many tokens, or on all if there are no answers."""
         if pseudo_labels is None:
             return answers
         tokens = tokens if answers.known.any() else len(answers.known)
@@ -107,18 +106,10 @@ class Fitter:
         return DenseScorer(self._dataset.encoder, self._dataset.encoded[0], head)
 
 
-class _Network(Protocol):
-    output: np.ndarray
-    output_bias: np.ndarray
-
-
-Network = TypeVar("Network", bound=_Network)
-
-
 def blended(
-    network: tuple[Network, Transitions], sparse: tuple[SparseScorer, Transitions], share: float
-) -> tuple[Network, Transitions]:
-    """A network scaled to `1 - share`, and the mean of the transitions. The sparse CRF is scaled in place."""
+    network: tuple[Head, Transitions], sparse: tuple[SparseScorer, Transitions], share: float
+) -> tuple[Head, Transitions]:
+    """Return the head scaled to `1 - share`, and the mean of the transitions. The sparse CRF is scaled in place."""
     sparse[0].weights *= share
     scaled = copy(network[0])
     scaled.output, scaled.output_bias = scaled.output * (1 - share), scaled.output_bias * (1 - share)

@@ -88,7 +88,7 @@ def train_head(
     head, transitions = start or (new_head(inputs.shape[1], schedule.units, tags + hints.shape[1], random), flat)
     head = Head(*(np.array(parameter) for parameter in vars(head).values()))
     illegal = flat.stacked()
-    moves = np.where(illegal == 0, transitions.stacked(), np.float32(0))
+    learnt = np.where(illegal == 0, transitions.stacked(), np.float32(0))
     sentences = np.unique(corpus.sentence_of(np.flatnonzero(evidence.known)))
     if not len(sentences):
         return _for_tags(head, tags), transitions
@@ -98,7 +98,7 @@ def train_head(
     most_tokens = int(np.sort(lengths[sentences])[-2 * size :].sum())
     input_dropout = _Dropout(schedule.input_dropout, 1 / STEPS_PER_UNIT, most_tokens * inputs.shape[1], random)
     unit_dropout = _Dropout(schedule.unit_dropout, 1, most_tokens * len(head.hidden_bias), random)
-    optimiser = Adam([*vars(head).values(), moves])
+    optimiser = Adam([*vars(head).values(), learnt])
 
     with progress.task("Training", steps) as advance:
         for step, batch in zip(range(steps), _batches(sentences, size, random), strict=False):
@@ -109,17 +109,17 @@ def train_head(
             gate = unit_dropout.mask(units.shape) * (units > 0)
             units *= gate
             outputs = units @ head.output + head.output_bias
-            lattice = Lattice(outputs[:, :tags], bounds_of(lengths[batch]), Transitions.unstacked(moves + illegal))
-            _, by_emission, by_move = lattice.loss(evidence[tokens])
+            lattice = Lattice(outputs[:, :tags], bounds_of(lengths[batch]), Transitions.unstacked(learnt + illegal))
+            _, by_emission, by_transition = lattice.loss(evidence[tokens])
             by_output = np.hstack([by_emission, outputs[:, tags:] - hints[tokens]])
             by_unit = by_output @ head.output.T
             by_unit *= gate
             gradients = [product(values.T, by_unit), by_unit.sum(0), units.T @ by_output, by_output.sum(0)]
             rate = schedule.rate * min((step + 1) / 20, 1 - step / steps)
-            move_rate = 5 * rate if learn_transitions else 0
-            optimiser.step([*gradients, by_move.stacked()], [rate] * 4 + [move_rate], schedule.decay)
+            transition_rate = 5 * rate if learn_transitions else 0
+            optimiser.step([*gradients, by_transition.stacked()], [rate] * 4 + [transition_rate], schedule.decay)
             advance(1)
-    return _for_tags(head, tags), Transitions.unstacked(moves + illegal)
+    return _for_tags(head, tags), Transitions.unstacked(learnt + illegal)
 
 
 def _for_tags(head: Head, tags: int) -> Head:

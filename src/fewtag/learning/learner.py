@@ -43,7 +43,7 @@ class Fit:
 
     @cached_property
     def lattice(self) -> Lattice:
-        """The tagger's lattice over the training text, which the evidence does not restrict."""
+        """Return the tagger's lattice over the training text, which the evidence does not restrict."""
         return Lattice(self._emissions(), self.corpus.sentence_bounds, self.tagger.transitions)
 
 
@@ -69,7 +69,7 @@ class Learner:
         self._fitter = Fitter(self._dataset)
 
     def embeddings(self) -> np.ndarray | None:
-        """A vector for each token, where there is an encoder."""
+        """Return a vector for each token, where there is an encoder."""
         encoder = self._dataset.encoder
         return None if encoder is None else self._dataset.encoded[1][:, : encoder.width]
 
@@ -130,7 +130,10 @@ class Learner:
         return fit
 
     def _pseudo_labels(self, evidence: Evidence, quick: bool) -> PseudoLabels | None:
-        """None if there is no example to go by, or no need. A quick fit makes do with those from before any answer."""
+        """Return None if there is no example to go by, or no need.
+
+        A quick fit makes do with those from before any answer.
+        """
         tags, judged = evidence.tags(), evidence.known
         clues, outside = self._dataset.clues.spans, int((tags[judged] == OUTSIDE).sum())
         # Entities alone are never enough, since they do not show what is no entity.
@@ -148,7 +151,7 @@ class Learner:
         judged = self.tagset.spans(evidence.tags())
         marks = corpus.spelt(lambda word: not word[-1].isalnum())
         marked = judged[overlaps(judged, marks)]
-        names = [corpus.text_of(*edges) for edges in zip(marked.firsts.tolist(), marked.stops.tolist(), strict=True)]
+        names = [corpus.text_of(first, stop) for first, stop, _ in marked]
         abbreviations = abbreviations_in(names) | self._listed_abbreviations
         corpus = mended(corpus, abbreviations).without_breaks_in(judged)
         lexicon = lexicon and self._without_rules(lexicon, {self.tagset.labels[label] for label in set(judged.labels)})

@@ -70,7 +70,7 @@ class PseudoLabels:
         return allowed
 
     def beside(self, answers: Evidence, tokens: int, seed: int) -> Evidence:
-        """The answers, and at a lower weight the pseudo-labels of random sentences with about this many tokens."""
+        """Return the answers, and at a lower weight the pseudo-labels of random sentences of about so many tokens."""
         lengths = np.diff(self.lattice.bounds)
         draws = np.random.default_rng(seed).random((2, len(lengths)))
         has_entity = np.add.reduceat(self.tags, self.lattice.bounds[:-1]) > 0
@@ -117,7 +117,7 @@ def _biases(examples: Examples) -> np.ndarray:
 
 
 def _within_budget(dataset: Dataset, answers: Evidence) -> tuple[Dataset, np.ndarray]:
-    """The part of the dataset that the labeller reads, and its tokens."""
+    """Return the part of the dataset that the labeller reads, and its tokens."""
     from fewtag.learning.sampling import sample
 
     corpus, budget = dataset.corpus, defaults.MOST_CELLS // len(dataset.tagset.labels)

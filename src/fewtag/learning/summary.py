@@ -66,8 +66,7 @@ def _findings(dataset: Dataset, answers: Evidence, fit: Fit, pseudo_labels: Pseu
 
 
 def _counted(corpus: Corpus, spans: TokenSpans) -> Counter[tuple[str, int]]:
-    rows = zip(spans.firsts.tolist(), spans.stops.tolist(), spans.labels.tolist(), strict=True)
-    return Counter((" ".join(corpus.text_of(first, stop).split()), label) for first, stop, label in rows)
+    return Counter((" ".join(corpus.text_of(first, stop).split()), label) for first, stop, label in spans)
 
 
 def describe(card: dict[str, Any]) -> str:
@@ -80,10 +79,10 @@ def describe(card: dict[str, Any]) -> str:
         }
         evidence = "; ".join(text.format(**used) for text, count in sources.items() if count) or "rules alone"
         lines.append(f"Learnt {', '.join(card['labels'])} from {used['tokens']:,} tokens: {evidence}.")
-    if not card.get("vectors"):
-        lines.append(f"Encoder: {card['encoder']['name'] if card.get('encoder') else 'none'}.")
     if vectors := card.get("vectors"):
         lines.append(f"Word vectors: {vectors}.")
+    else:
+        lines.append(f"Encoder: {card['encoder']['name'] if card.get('encoder') else 'none'}.")
     if priors := card.get("priors"):
         lines.append("Estimated share of the words: " + ", ".join(f"{label} {p:.1%}" for label, p in priors.items()))
     lines += [f"New {label}: {', '.join(names)}" for label, names in card.get("new_names", {}).items() if names]

@@ -10,7 +10,7 @@ from fewtag.learning.pseudo_labels import PseudoLabels
 from fewtag.lexicon import NOT_ENTITY, Lexicon, Term
 from fewtag.tagger.features.terms import TermScorer, relabelled
 from fewtag.text.bio import Evidence
-from fewtag.text.corpus import overlaps
+from fewtag.text.corpus import numbered, overlaps
 
 _JUDGED_VOTES = 1000.0
 
@@ -18,7 +18,7 @@ _JUDGED_VOTES = 1000.0
 def term_scorer(
     dataset: Dataset, answers: Evidence, pseudo_labels: PseudoLabels | None, alone: bool = False
 ) -> TermScorer | None:
-    """A bias toward the matches of every name that the training text does not speak against.
+    """Return a bias toward the matches of every name that the training text does not speak against.
 
     A name is dropped if most of its matches are not whole entities with its label. A person's word on any of them
     outranks the pseudo-labels. A scorer that is `alone` in its tagger decides every label.
@@ -28,8 +28,7 @@ def term_scorer(
     tags, known = answers.tags(), answers.known
     if pseudo_labels is not None:
         judged = tagset.spans(tags)
-        rows = zip(judged.firsts.tolist(), judged.stops.tolist(), judged.labels.tolist(), strict=True)
-        terms += dict.fromkeys(Term(corpus.text_of(first, stop), tagset.labels[label]) for first, stop, label in rows)
+        terms += dict.fromkeys(Term(corpus.text_of(first, stop), tagset.labels[label]) for first, stop, label in judged)
         tags, known = np.where(known, tags, pseudo_labels.tags), known | pseudo_labels.covered
     if not terms:
         return None
@@ -45,11 +44,8 @@ def term_scorer(
     votes = (capitalised | matches.same_case | ~proper[spans.labels]) * (2 * right - 1)
     votes = votes * np.where(overlaps(spans, answers.known), _JUDGED_VOTES, 1)
     # A match goes to one row, but counts for all that are spelt alike.
-    numbers: dict[tuple[str, str], int] = {}
-    names = np.array(
-        [numbers.setdefault((key, term.label), len(numbers)) for key, term in zip(lexicon.keys, terms, strict=True)]
-    )
-    balance = np.bincount(names[matches.terms], votes, len(numbers))[names]
+    _, names = numbered((key, term.label) for key, term in zip(lexicon.keys, terms, strict=True))
+    balance = np.bincount(names[matches.terms], votes, len(terms))[names]
     kept = [term for term, own in zip(terms, balance, strict=True) if own >= 0 or term.label == NOT_ENTITY]
     met = np.bincount(tags, minlength=len(tagset))[1::2] >= defaults.FEWEST_EXAMPLES
     biases = np.where(

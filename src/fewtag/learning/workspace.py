@@ -23,7 +23,7 @@ class Workspace:
     folder: Path | None
 
     def kept(self, name: str, sources: Callable[[], list[Any]], make: Callable[[], State]) -> State:
-        """The result of `make`, from the folder if it holds one made from the same `sources` (arrays and JSON)."""
+        """Return `make`'s result, from the folder if it holds one made from the same `sources` (arrays and JSON)."""
         if self.folder is None:
             return make()
         origins = [program_digest("**/*.py", "**/*.safetensors"), *sources()]

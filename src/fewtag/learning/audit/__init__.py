@@ -28,7 +28,10 @@ def audit(
     lattice: Lattice | None = None,
     min_count: int = growth.MIN_OCCURRENCES,
 ) -> list[Row]:
-    """Every listed term and, given a tagger, the new ones. `lattice` is the tagger's, if it is already at hand."""
+    """Return every listed term and, given a tagger, the new ones.
+
+    `lattice` is the tagger's, if it is already at hand.
+    """
     rows: list[Row] = []
     labels: Sequence[str] = ()
     probabilities = np.ones((len(corpus), 1), np.float32)

@@ -11,7 +11,7 @@ from fewtag.learning.audit.rows import NEW, Row, example
 from fewtag.learning.peng import growth
 from fewtag.lexicon import Lexicon, fold
 from fewtag.lexicon.terms import REGEX_PREFIX
-from fewtag.text.corpus import Corpus, TokenSpans
+from fewtag.text.corpus import Corpus, TokenSpans, numbered
 
 _MIN_AGREEMENT = 0.9
 
@@ -24,22 +24,16 @@ def new_terms(
     lexicon: Lexicon | None,
     min_count: int = growth.MIN_OCCURRENCES,
 ) -> list[Row]:
-    """Unlisted strings that are predicted `min_count` times and nearly everywhere they occur, most frequent first."""
+    """Return unlisted strings predicted `min_count` times and nearly everywhere they occur, most frequent first."""
     # Once listed, "Reading" will match "reading" too, so that has a say. An acronym keeps its case.
-    spellings: dict[str, int] = {}
-    keys = [
-        spellings.setdefault(word if word.isupper() else word.lower(), len(spellings)) for word in corpus.vocabulary
-    ]
-    found = growth.candidates(
-        dataclasses.replace(corpus, word_ids=np.array(keys, np.int64)[corpus.word_ids]), predicted
-    )
+    _, keys = numbered(word if word.isupper() else word.lower() for word in corpus.vocabulary)
+    found = growth.candidates(dataclasses.replace(corpus, word_ids=keys[corpus.word_ids]), predicted)
     times = np.bincount(found.of_span, minlength=len(found.examples))
     means = np.bincount(found.of_span, scores, len(times)) / times
     chosen = np.flatnonzero(found.accepted(min_count, _MIN_AGREEMENT) & (times >= min_count))
     taken, covered = {""}, set()
     if lexicon is not None:
-        matches = lexicon.find(corpus).spans
-        taken, covered = {"", *lexicon.keys}, set(zip(matches.firsts.tolist(), matches.stops.tolist(), strict=True))
+        taken, covered = {"", *lexicon.keys}, {(first, stop) for first, stop, _ in lexicon.find(corpus).spans}
     rows = []
     for index in chosen[np.lexsort((-means[chosen], -found.occurrences[chosen]))]:
         span = found.examples[index]

@@ -23,7 +23,7 @@ _MARGIN = 0.3
 
 
 def odd_terms(corpus: Corpus, places: dict[Term, TokenSpans], encoder: Encoder) -> dict[Term, str]:
-    """The terms whose use in the text fits another label clearly better, each with that label."""
+    """Return the terms whose use in the text fits another label clearly better, each with that label."""
     terms = list(places)
     labels, own, sizes = np.unique([term.label for term in terms], return_inverse=True, return_counts=True)
     if len(labels) < 2:
@@ -38,7 +38,7 @@ def odd_terms(corpus: Corpus, places: dict[Term, TokenSpans], encoder: Encoder) 
 
 
 def left_out_fits(vectors: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """What ridge regression predicts for each row when fitted without it: (ŷ - hy) / (1 - h), for leverage h."""
+    """Return what ridge regression predicts for each row when fitted without it: (ŷ - hy) / (1 - h), for leverage h."""
     count, width = vectors.shape
     inputs = (vectors - vectors.mean(axis=0)) / (vectors.std(axis=0) + 1e-6)
     solved = inputs @ np.linalg.inv(inputs.T @ inputs + count * np.eye(width))
@@ -48,7 +48,7 @@ def left_out_fits(vectors: np.ndarray, targets: np.ndarray) -> np.ndarray:
 
 
 def _mean_vectors(corpus: Corpus, places: list[TokenSpans], encoder: Encoder) -> np.ndarray:
-    """Over some occurrences of each term. Whole passages are encoded, as in tagging, so the cache has them."""
+    """Average some occurrences of each term. Whole passages are encoded, as in tagging, so the cache has them."""
     samples = [spans[np.arange(0, len(spans), -(-len(spans) // _OCCURRENCES))].tokens() for spans in places]
     sizes = np.array([len(sample) for sample in samples])
     tokens, owners = np.concatenate(samples), np.arange(len(places)).repeat(sizes)

@@ -35,7 +35,7 @@ class Row:
 
 
 def table(rows: Sequence[Row]) -> Iterator[list[object]]:
-    """A header and cells that read back as a term list, with its ids and rules."""
+    """Return a header and cells that read back as a term list, with its ids and rules."""
     columns = ["term", "label", "finding", "count", "score", "detail", "example"]
     columns += [name for name in ("id", "regex", "always", "cased") if any(getattr(row, name) for row in rows)]
     yield [*columns]

@@ -33,7 +33,7 @@ class Answers:
         return (self._space.inputs[tokens[chunk]].astype(np.float32) for chunk in chunks(len(tokens)))
 
     def features(self, probabilities: np.ndarray | None) -> Features:
-        """How the answers differ from `probabilities` (tokens, tags), or if there are none, from "no entity"."""
+        """Return how the answers differ from `probabilities` (tokens, tags), or if there are none, from "no entity"."""
         space, judged, count = self._space, self._judged, len(self._examples.labels)
         size = len(space.corpus)
         expected = np.zeros_like(self._tags) if probabilities is None else probabilities[judged]
@@ -78,7 +78,7 @@ class Answers:
         return predicted
 
     def _clues_confirmed(self, size: int) -> np.ndarray:
-        """For each label, from -1 to 1: how far the answers bore out its clues."""
+        """Return, for each label, from -1 to 1: how far the answers bore out its clues."""
         examples = self._examples
         tags = examples.tagset.tags(examples.clues.spans, size)[self._judged]
         agrees, labels = self._tags[np.arange(len(tags)), tags], (tags + 1) // 2

@@ -9,7 +9,7 @@ import numpy as np
 from fewtag.lexicon import Lexicon
 from fewtag.tagger.features.terms import relabelled
 from fewtag.text.bio import OUTSIDE, Evidence, TagSet, judgements
-from fewtag.text.corpus import Corpus, TokenSpans, overlaps
+from fewtag.text.corpus import Corpus, TokenSpans, numbered, overlaps
 
 
 @dataclass
@@ -88,17 +88,16 @@ class Examples:
 
     @property
     def programs_answers(self) -> Evidence:
-        """The clues' tags where a program read the text, with a person's answers laid over them."""
+        """Return the clues' tags where a program read the text, with a person's answers laid over them."""
         read = self.clues.read
         return Evidence.from_tags(self.tagset.tags(self.positives, len(read)), read, len(self.tagset))
 
 
 def tags_of(labels: np.ndarray) -> np.ndarray:
-    """The outside tag, and the two tags of each of these labels."""
+    """Return the outside tag, and the two tags of each of these labels."""
     return np.concatenate([[OUTSIDE], (2 * labels[:, None] + [1, 2]).ravel()])
 
 
 def string_numbers(spans: TokenSpans, words: np.ndarray) -> np.ndarray:
-    numbers: dict[tuple[bytes, int], int] = {}
-    rows = zip(spans.firsts.tolist(), spans.stops.tolist(), spans.labels.tolist(), strict=True)
-    return np.array([numbers.setdefault((words[a:b].tobytes(), k), len(numbers)) for a, b, k in rows], np.int64)
+    """Return for each span a number that it shares with those of the same words and label."""
+    return numbered((words[first:stop].tobytes(), label) for first, stop, label in spans)[1]

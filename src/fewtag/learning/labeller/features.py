@@ -32,7 +32,7 @@ class Features:
 
     @classmethod
     def joined(cls, parts: Sequence[Features], tokens: np.ndarray | slice) -> Features:
-        """All the parts' features, at these tokens."""
+        """Return all the parts' features, at these tokens."""
         return cls(
             np.concatenate([part.cells[..., tokens] for part in parts]),
             np.concatenate([part.tokens[:, tokens] for part in parts]),
@@ -40,13 +40,13 @@ class Features:
         )
 
     def arrays(self) -> list[np.ndarray]:
-        """The three tables as the network takes them: float32, with the features last."""
+        """Return the three tables as the network takes them: float32, with the features last."""
         tables = self.cells, self.tokens, self.labels
         return [np.multiply(np.moveaxis(table, 0, -1), np.float32(1 / STEPS_PER_UNIT), order="C") for table in tables]
 
 
 def margins(scores: np.ndarray) -> np.ndarray:
-    """For scores (labels, tokens), each one less the best of the other labels' and 0."""
+    """Return, for scores (labels, tokens), each one less the best of the other labels' and 0."""
     best = scores.max(axis=0, initial=0)
     leads = scores == best
     return scores - np.where(leads, np.where(leads, 0, scores).max(axis=0, initial=0), best)

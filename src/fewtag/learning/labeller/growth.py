@@ -30,7 +30,7 @@ def growth(space: Space, examples: Examples, probabilities: np.ndarray) -> Featu
         return (weighted @ space.whitened) @ space.whitened.T - weighted * leverage
 
     def smoothed(name: str, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The sums of the values over the other tokens of each token's groups, and of their weights."""
+        """Return the sums of the values over the other tokens of each token's groups, and of their weights."""
         members = space.groups[name]
         own = (members * members).sum(axis=1) * weights
         sums = (members @ (members.T @ (values * weights).T)).T - own * values

@@ -35,7 +35,7 @@ def likeness(space: Space, examples: Examples) -> Features:
     cells = [score / 3 for score in scores] + [margins(score) / 2 for score in scores] + [2 * nearest, 2 * near]
 
     def log_odds(sample: Sample, masses: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
-        """Those that a token of each group is in the sample, against any token's: by label, and for all labels."""
+        """Return each group's log odds of being in the sample: by label, and for all labels."""
         members = space.groups[name]
         seen = np.maximum(sample.sums(members), 0)
         expected = members @ (space.weights / space.weights.sum() @ members) * masses
@@ -95,7 +95,7 @@ def likeness(space: Space, examples: Examples) -> Features:
 
 
 def _exemplars(space: Space, inside: Sample, label_count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each token's cosine to the nearest word of each label's examples, and a soft maximum over them all."""
+    """Return each token's cosine to the nearest word of each label's examples, and a soft maximum over them all."""
     nearest, near = np.zeros((2, label_count, len(space.corpus)), np.float32)
     pairs = inside.strings * (space.words.max() + 1) + space.words[inside.tokens]
     _, firsts, exemplar = np.unique(pairs, return_index=True, return_inverse=True)
@@ -119,7 +119,7 @@ def _exemplars(space: Space, inside: Sample, label_count: int) -> tuple[np.ndarr
 
 
 def elkan_noto(space: Space, inside: Sample, scores: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Where each score stands among the examples' and among all, the probability of an entity, and label frequencies.
+    """Return each score's rank among the examples and among all, the probability of an entity, and label frequencies.
 
     If a share c of the entities is given, a token that is an entity with probability p is an example with probability
     cp. So c is the rate of examples among the highest scores, and p is the rate at a token's own score over c.
@@ -145,7 +145,7 @@ def elkan_noto(space: Space, inside: Sample, scores: np.ndarray) -> tuple[np.nda
 
 
 def clue_flags(examples: Examples, size: int) -> Features:
-    """Where the clues stand. No other feature tells a token that is in one from a token that is not."""
+    """Mark where the clues stand. No other feature tells a token that is in one from a token that is not."""
     clues, spans = examples.clues, examples.clues.spans
     lengths, tokens = spans.stops - spans.firsts, spans.tokens()
     begins, ends, covers, same_case, in_program = np.zeros((5, len(examples.labels), size), np.float32)

@@ -11,7 +11,7 @@ DILATIONS = (1, 2, 4, 1)
 
 
 def scores(weights: Mapping[str, Any], features: Sequence[Any], sentences: Any, xp: Any = np) -> Any:
-    """Tag scores (tokens, tags) from the arrays of `Features`, given the sentence that each token is in.
+    """Return tag scores (tokens, tags) from the arrays of `Features`, given the sentence that each token is in.
 
     `xp` is NumPy, or torch while the weights are fitted. Hidden states have the shape (labels, tokens, units).
     """

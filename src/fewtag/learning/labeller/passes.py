@@ -41,7 +41,7 @@ _CLUE_BONUS = 3
 
 @cache
 def networks(path: Path) -> list[Weights]:
-    """Each pass's weights."""
+    """Return each pass's weights."""
     passes: dict[int, dict[str, np.ndarray]] = {}
     for name, tensor in safetensors.numpy.load_file(path).items():
         number, own_name = name.split(".", 1)

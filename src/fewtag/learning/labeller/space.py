@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +18,7 @@ from fewtag.tagger.encoder.inputs import (
     shapes,
     unit,
 )
-from fewtag.text.corpus import Corpus, bounds_of
+from fewtag.text.corpus import Corpus, bounds_of, numbered
 
 _COMPONENTS, _COSINE_COMPONENTS, _NEIGHBOUR_COMPONENTS = 256, 128, 32
 _FITTING_TOKENS = 20_000
@@ -62,7 +61,7 @@ class Space:
         whitened = _whitened(np.hstack([components, 2 * spelling, *beside]), weights, step)
 
         before, after = neighbours(corpus, words + 1)
-        shape = _numbered(corpus.vocabulary, _shape)[corpus.word_ids]
+        shape = numbered(map(_shape, corpus.vocabulary))[1][corpus.word_ids]
         shape_before, shape_after = neighbours(corpus, shape + 1)
         pairs = _paired(before, words)
         categories = {
@@ -73,8 +72,8 @@ class Space:
             "word after": after,
             "shape": shape,
             "shapes": _paired(_paired(shape_before, shape), shape_after),
-            "suffix": _numbered(vocabulary, lambda word: word[-3:])[words],
-            "prefix": _numbered(vocabulary, lambda word: word[:4])[words],
+            "suffix": numbered(word[-3:] for word in vocabulary)[1][words],
+            "prefix": numbered(word[:4] for word in vocabulary)[1][words],
             "record": corpus.record_of(np.arange(len(corpus))),
         }
         groups = {name: one_hot(numbers) for name, numbers in categories.items()}
@@ -83,18 +82,18 @@ class Space:
         return cls(corpus, inputs, words, weights, directions, whitened, groups, traits)
 
     def standardised(self, scores: np.ndarray) -> np.ndarray:
-        """Rows over the tokens, each with mean 0 and deviation 1."""
+        """Return rows over the tokens, each with mean 0 and deviation 1."""
         shares = self.weights / self.weights.sum()
         centred = scores - (scores @ shares)[:, None]
         return centred / np.sqrt((centred * centred) @ shares + 1e-12)[:, None]
 
     def word_means(self, scores: np.ndarray) -> np.ndarray:
-        """Rows over the tokens, each value replaced by its mean over the word's occurrences."""
+        """Return rows over the tokens, each value replaced by its mean over the word's occurrences."""
         totals = scores @ self.groups["word"] / np.bincount(self.words).clip(1).astype(np.float32)
         return totals[:, self.words]
 
     def shifted(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Rows over the tokens, as they are at the token before and at the token after in the sentence."""
+        """Return rows over the tokens, as they are at the token before and at the token after in the sentence."""
         before, after = neighbours(self.corpus, rows.T)
         return before.T, after.T
 
@@ -114,7 +113,7 @@ def _whitened(rows: np.ndarray, weights: np.ndarray, step: int) -> np.ndarray:
 
 
 def _landmarks(directions: np.ndarray, weights: np.ndarray, random: np.random.Generator) -> csr_array:
-    """Each token's shares in its nearest few of some random tokens: an anchor graph (Liu, He and Chang 2010)."""
+    """Return each token's shares in its nearest few of some random tokens: an anchor graph (Liu, He and Chang 2010)."""
     count = min(_LANDMARKS, len(directions) // 8 + 1)
     nearest = min(count, _NEAREST_LANDMARKS)
     marks = directions[random.choice(len(weights), count, replace=False, p=weights / weights.sum(dtype=float))]
@@ -127,11 +126,6 @@ def _landmarks(directions: np.ndarray, weights: np.ndarray, random: np.random.Ge
             shares[chunk, rank], cosines[rows, best] = np.exp(5 * cosines[rows, best]), -2
     shares /= shares.sum(axis=1, keepdims=True)
     return csr_array((shares.ravel(), columns.ravel(), bounds_of([nearest] * len(weights))), (len(weights), count))
-
-
-def _numbered(words: list[str], key: Callable[[str], Hashable]) -> np.ndarray:
-    numbers: dict[Hashable, int] = {}
-    return np.array([numbers.setdefault(key(word), len(numbers)) for word in words], np.int64)
 
 
 def _paired(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -163,7 +157,7 @@ def _traits(
     # Only a capital inside a sentence says anything of its word.
     inside = np.bincount(words, follows)[words]
     usually_capital = (np.bincount(words, capital * follows)[words] + 0.3 * capital) / (inside + 0.6)
-    script = _numbered(corpus.vocabulary, lambda word: _script(word[0]) if word[0].isalpha() else "")[corpus.word_ids]
+    script = numbered(_script(word[0]) if word[0].isalpha() else "" for word in corpus.vocabulary)[1][corpus.word_ids]
 
     def standardised(values: np.ndarray) -> np.ndarray:
         return (values - values.mean()) / (2 * values.std() + 1e-6)
@@ -199,7 +193,7 @@ def _traits(
 
 
 def line_starts(corpus: Corpus) -> np.ndarray:
-    """For each token, whether a line break stands before it."""
+    """Return, for each token, whether a line break stands before it."""
     starts = np.zeros(len(corpus), bool)
     for record, first, stop in zip(corpus.records, corpus.record_bounds, corpus.record_bounds[1:], strict=False):
         if stop > first and "\n" in record.text:

@@ -26,7 +26,10 @@ class Dictionary:
         self._needs_capitals = listed[self._capitals].sum(axis=0) > _CAPITALISED_SHARE * listed.sum(axis=0)
 
     def positives(self) -> np.ndarray:
-        """bool (tokens, labels), by forward maximum matching. A term under two labels is a positive of neither."""
+        """Return bool (tokens, labels), by forward maximum matching.
+
+        A term under two labels is a positive of neither.
+        """
         found = Lexicon([*self._lexicon.terms, *self.added.values()]).find(self._corpus, WINDOW)
         # An added term matches only as it was written where it was predicted.
         checked = found.same_case | (found.terms < len(self._lexicon))
@@ -52,7 +55,7 @@ class Dictionary:
 
 
 def by_label(spans: TokenSpans, token_count: int, label_count: int) -> np.ndarray:
-    """bool (tokens, labels): whether the token lies in a span with that label."""
+    """Return bool (tokens, labels): whether the token lies in a span with that label."""
     inside = np.zeros((token_count, label_count), bool)
     inside[spans.tokens(), spans.labels.repeat(spans.stops - spans.firsts)] = True
     return inside

@@ -29,7 +29,7 @@ class Candidates:
 
 
 def grow(corpus: Corpus, predicted: TokenSpans) -> TokenSpans:
-    """The predicted spans whose words join the list."""
+    """Return the predicted spans whose words join the list."""
     found = candidates(corpus, predicted)
     return predicted[found.accepted()[found.of_span]]
 
@@ -76,6 +76,6 @@ def _occurrences(corpus: Corpus, spans: TokenSpans) -> tuple[np.ndarray, TokenSp
 
 
 def _find(ordered: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where each wanted value stands in `ordered`, and whether it is there at all."""
+    """Return where each wanted value stands in `ordered`, and whether it is there at all."""
     places = np.searchsorted(ordered, wanted).clip(max=len(ordered) - 1)
     return places, ordered[places] == wanted

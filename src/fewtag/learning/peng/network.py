@@ -33,7 +33,7 @@ def best_device() -> torch.device:
 
 
 def case_of(word: str) -> int:
-    """All capitals, initial capital, lower case, mixed, or none."""
+    """Return all capitals, initial capital, lower case, mixed, or none."""
     if word.isupper():
         return 0
     if word.islower():

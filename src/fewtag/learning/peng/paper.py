@@ -190,7 +190,7 @@ def _sample(corpus: Corpus, settings: Settings) -> Corpus:
     order = np.random.default_rng(settings.seed).permutation(corpus.sentence_count)
     totals = np.cumsum(np.diff(corpus.sentence_bounds)[order])
     part = corpus.take(np.sort(order[: np.searchsorted(totals, settings.sample_words) + 1]))
-    logger.info("Learning from a sample of %s of the %s words.", f"{len(part):,}", f"{len(corpus):,}")
+    logger.info("Learning from a sample of %s of the %s tokens.", f"{len(part):,}", f"{len(corpus):,}")
     return part.compacted()
 
 

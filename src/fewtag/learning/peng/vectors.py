@@ -195,5 +195,5 @@ def _is_header(line: str) -> bool:
 
 
 def _scale(vectors: np.ndarray) -> float:
-    """What brings vectors from any source to one spread, so that one learning rate suits them all."""
+    """Return what brings vectors from any source to one spread, so that one learning rate suits them all."""
     return _SPREAD / (float(vectors.std()) or 1)

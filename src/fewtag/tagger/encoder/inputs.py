@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from fewtag.tagger.scorers import State
-from fewtag.text.corpus import Corpus
+from fewtag.text.corpus import Corpus, numbered
 
 STEPS_PER_UNIT = 24
 """Inputs are kept as int8, which spans five standard deviations and takes a quarter of the memory."""
@@ -37,15 +37,14 @@ def shape_of(word: str) -> tuple[bool, ...]:
 
 
 def shapes(corpus: Corpus) -> np.ndarray:
-    """bool (tokens, shapes): the word's own, and whether it touches the token on either side."""
+    """Return bool (tokens, shapes): the word's own, and whether it touches the token on either side."""
     of_word = np.array([shape_of(word) for word in corpus.vocabulary], bool).reshape(-1, _SHAPES - 2)
-    touches = corpus.starts == np.roll(corpus.ends, 1)
-    touches[corpus.sentence_bounds[:-1]] = False
+    touches = corpus.touches_previous()
     return np.column_stack([of_word[corpus.word_ids], touches, np.roll(touches, -1)])
 
 
 def neighbours(corpus: Corpus, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rows of the tokens before and after, and zeros past the ends of a sentence."""
+    """Return the rows of the tokens before and after, and zeros past the ends of a sentence."""
     before, after = np.roll(rows, 1, axis=0), np.roll(rows, -1, axis=0)
     before[corpus.sentence_bounds[:-1]] = 0
     after[corpus.sentence_bounds[1:] - 1] = 0
@@ -60,14 +59,13 @@ def group_means(groups: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
 
 
 def folded_words(corpus: Corpus) -> tuple[list[str], np.ndarray]:
-    """The distinct words in lower case, and each token's index among them."""
-    index: dict[str, int] = {}
-    of_word = np.array([index.setdefault(word.lower(), len(index)) for word in corpus.vocabulary], np.int64)
-    return list(index), of_word[corpus.word_ids]
+    """Return the distinct words in lower case, and each token's index among them."""
+    words, of_word = numbered(map(str.lower, corpus.vocabulary))
+    return words, of_word[corpus.word_ids]
 
 
 def principal_components(sample: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The leading axes of centred rows, as columns, and the spread along each."""
+    """Return the leading axes of centred rows, as columns, and the spread along each."""
     variances, axes = np.linalg.eigh((sample.T @ sample / len(sample)).astype(np.float64))
     axes = axes[:, ::-1][:, :count]
     axes *= np.sign(axes.sum(axis=0) + 1e-12)  # Their sign is otherwise up to the linear algebra library.
@@ -118,7 +116,7 @@ class Inputs:
         return {word: row for row, word in enumerate(self.words)}
 
     def of(self, corpus: Corpus, vectors: np.ndarray) -> np.ndarray:
-        """int8 (tokens, inputs), beginning with the token's own standardised vector."""
+        """Return int8 (tokens, inputs), beginning with the token's own standardised vector."""
         own_width, side_width = self.axes.shape
         inputs = np.empty((len(corpus), own_width + 3 * (side_width + _SHAPES)), np.int8)
         side = np.empty((len(corpus), side_width), np.int8)
