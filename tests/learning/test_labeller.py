@@ -11,14 +11,13 @@ from fewtag.learning.dataset import Dataset
 from fewtag.learning.labeller import passes
 from fewtag.learning.labeller.answers import Answers
 from fewtag.learning.labeller.candidates import candidates
-from fewtag.learning.labeller.completion import completed
 from fewtag.learning.labeller.examples import Examples
 from fewtag.learning.labeller.features import Features, margins
 from fewtag.learning.labeller.likeness import elkan_noto
 from fewtag.learning.labeller.network import scores
 from fewtag.learning.labeller.residuals import residuals
 from fewtag.learning.labeller.samples import Sample
-from fewtag.learning.pseudo_labels import PseudoLabels
+from fewtag.learning.pseudo_labels import PseudoLabels, _biases_and_novelty
 from fewtag.learning.settings import Settings
 from fewtag.learning.workspace import Workspace
 from fewtag.lexicon import Lexicon, Term
@@ -163,14 +162,23 @@ def test_a_likely_entity_may_not_be_learnt_as_none():
     assert labels.beside(nothing, 100, seed=0).allowed.tolist() == [[False, True, False]]
 
 
-def test_first_names_take_in_their_surnames_and_whole_names_stay_as_they_are():
-    names = [(f"Ka{a}{b}", f"Lo{a}{b}") for a in "abcdefgh" for b in "abcdefgh"]
-    records = [Record(f"we met {first} {last} there") for first, last in names]
-    for terms in ([first for first, _ in names], list(map(" ".join, names))):
-        dataset, _ = prepared(records, [Term(term, "PER") for term in terms])
-        dataset.space.directions = np.eye(2, dtype=np.float32)[dataset.corpus.capitalised().astype(int)]
-        spans = completed(dataset.space, dataset.clues).spans
-        assert (spans.stops - spans.firsts).tolist() == [2] * len(names)
+def test_after_many_answers_the_tagger_may_settle_a_close_call():
+    labels = PseudoLabels(TagSet(("PER",)), one_token_sentences([0.5]), np.ones(1, bool), {}, judged=5000)
+    nothing = Evidence(np.ones((1, 3), bool), np.zeros(1, np.float32))
+    assert labels.beside(nothing, 100, seed=0).allowed.tolist() == [[True, True, False]]
+
+
+def test_a_list_that_holds_every_entity_adds_no_bias():
+    dataset, examples = prepared([Record("Mira met Tomas")] * 200, [Term("Mira", "PER")])
+    bounds, flat = dataset.corpus.sentence_bounds, Transitions.flat(*examples.tagset.legal())
+
+    def biases_and_novelty(*scores):
+        emissions = np.tile(np.array([[0, score, -30] for score in scores], np.float32), (200, 1))
+        return np.ravel(_biases_and_novelty(examples, Lattice(emissions, bounds, flat)))
+
+    assert biases_and_novelty(30, -30, -30) == pytest.approx([0, 0], abs=0.02)
+    bias, novelty = biases_and_novelty(30, -30, 30)
+    assert bias > 1 and novelty == pytest.approx(0.5, abs=0.01)
 
 
 def test_a_timid_tagger_is_made_to_give_the_entities_that_the_labeller_is_sure_of():

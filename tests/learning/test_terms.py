@@ -54,6 +54,11 @@ def test_the_default_encoder_learns_the_example(from_terms, scores):
     assert scores(tagger).f1 > 85
 
 
+def test_a_list_of_first_names_gives_whole_names(news, terms, scores):
+    shortened = [Term(term.text.split()[0], "PER") if term.label == "PER" else term for term in terms]
+    assert scores(fewtag.train(news, terms=shortened)).labels["PER"].f1 > 70
+
+
 def test_ten_names_a_label_give_a_useful_tagger(encoder, news, terms, scores, matching):
     few = [term for label in LABELS for term in [term for term in terms if term.label == label][:10]]
     assert scores(fewtag.train(news, terms=few, encoder=encoder)).f1 > matching.f1 + 30

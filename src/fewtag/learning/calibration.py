@@ -19,10 +19,11 @@ def biased(lattice: Lattice, biases: np.ndarray | float) -> Lattice:
     return Lattice(lattice.emissions, lattice.bounds, Transitions.unstacked(scores))
 
 
-def for_best_f1(lattice: Lattice, truth: Lattice, counted: np.ndarray, share: float = 1.0) -> Lattice:
+def for_best_f1(lattice: Lattice, truth: Lattice, counted: np.ndarray, usual: np.ndarray | float = 0.0) -> Lattice:
     """Return the lattice under the biases that give its spans among the `counted` tokens the highest expected F1.
 
     A span adds to F1 if its probability is over half of the best F1 (Lipton, Elkan and Narayanaswamy 2014).
+    The estimate is averaged with each label's `usual` bias.
     """
     labels = lattice.emissions.shape[1] // 2
     right, found = np.zeros((2, len(_BIASES), labels))
@@ -34,7 +35,7 @@ def for_best_f1(lattice: Lattice, truth: Lattice, counted: np.ndarray, share: fl
     half_of_f1 = (right.sum(axis=1) / (found.sum(axis=1) + truth.marginals()[counted, 1::2].sum() + 1e-9)).max()
     # Where the text cannot tell two biases apart, the one nearer to zero wins.
     best = _BIASES[(right - half_of_f1 * found - 0.1 * np.abs(_BIASES[:, None])).argmax(axis=0)]
-    return biased(lattice, (best + share * defaults.USUAL_BIAS) / 2)
+    return biased(lattice, (best + usual) / 2)
 
 
 def platt_scaling(

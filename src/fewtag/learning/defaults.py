@@ -34,19 +34,21 @@ FEWEST_OUTSIDE = 30
 """With fewer tokens that are no entity there is nothing to tell names from, and the tagger only looks terms up."""
 MOST_CELLS = 2_000_000
 """The labeller's time and memory go with tokens times labels. Past this, it reads a sample."""
-MOST_BIAS = 3.0
-"""The mean log count of a label's names, up to this, is added to the log odds of its entities in the pseudo-labels.
-Frequent names are the plainest of their kind, and from them the labeller misses more than it invents."""
+LEAST_BIAS, BIAS_PER_LOG_COUNT, MOST_BIAS = 1.1, 1.4, 3.0
+"""What is added to the log odds of a label's entities in the pseudo-labels, by the mean log count of its names.
+Frequent names are the plainest of their kind, and from them the labeller misses more than it invents.
+It is scaled by the share of the label's entities that are no examples, since only those can be missed."""
 BIAS_HALVED_AT = 300
 """Answers show the labeller how common entities are, so the biases fade with the tokens that were judged or read."""
-USUAL_BIAS = 0.75
-"""A tagger's bias is the mean of this and the best one for its training text, which is a noisy estimate."""
+USUAL_BIAS = 1.5
+"""A tagger's bias is the mean of this, scaled likewise, and the best one for its training text, a noisy estimate."""
 LEAST_EMPTY_SHARE = 0.1
 """Sentences with no entity are thinned to as many as have one, but to no less than this share of them."""
 LEAST_PROBABILITY = 0.15
 """A pseudo-label allows each tag that is this likely, so the tagger settles what the labeller could not."""
 LEAST_OUTSIDE_PROBABILITY = 0.5
-"""The outside tag needs more. Were it allowed wherever the labeller is unsure, a tagger could learn just the list."""
+"""The outside tag needs more. Were it allowed wherever the labeller is unsure, a tagger could learn just the list.
+Answers show it other names, so the difference fades as the biases do."""
 PSEUDO_LABEL_WEIGHT = 0.05
 """This is beside an answer, which weighs 1. The sparse CRF takes the square root of the ratio."""
 PSEUDO_LABELLED, QUICKLY_PSEUDO_LABELLED = 50_000, 5000

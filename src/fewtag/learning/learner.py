@@ -123,7 +123,8 @@ class Learner:
         fit = Fit(tagger, dataset.corpus, lambda: sum(map(fitter.emissions, scorers), np.zeros(shape, np.float32)))
         if pseudo_labels is not None and not (quick or lookup_only):
             counted = pseudo_labels.covered & ~judged
-            fit.lattice = for_best_f1(fit.lattice, pseudo_labels.leaning(0.5), counted, pseudo_labels.bias_share)
+            usual = defaults.USUAL_BIAS * pseudo_labels.bias_share * pseudo_labels.novelty
+            fit.lattice = for_best_f1(fit.lattice, pseudo_labels.leaning(0.5), counted, usual)
             tagger.transitions = fit.lattice.transitions
             tagger.calibration = platt_scaling(fit.lattice, pseudo_labels.leaning(), counted, calibration)
         tagger.card |= summary.card(dataset, evidence, fit, None if quick else pseudo_labels)

@@ -33,6 +33,8 @@ class PseudoLabels:
     """For each label, how many of its strings the labeller finds when they are held out, and how many there are."""
     biases: np.ndarray | float = 0.0
     """For each label, what is added to the log odds of its entities before any answer."""
+    novelty: np.ndarray | float = 1.0
+    """For each label, the share of the labeller's entities that are no examples."""
     judged: int = 0
     """The number of tokens that a person judged, or that a program read which finds most names."""
 
@@ -50,7 +52,7 @@ class PseudoLabels:
         flat = Transitions.flat(*dataset.tagset.legal())
         lattice = Lattice(tensors["emissions"], dataset.corpus.sentence_bounds, flat).restricted(answers.allowed)
         return cls(
-            dataset.tagset, lattice, tensors["covered"], config["recovered"], tensors["biases"], config["judged"]
+            dataset.tagset, lattice, tensors["covered"], config["recovered"], *tensors["by_label"], config["judged"]
         )
 
     def leaning(self, share: float = 1.0) -> Lattice:
@@ -65,7 +67,8 @@ class PseudoLabels:
     def _allowed(self) -> np.ndarray:
         marginals = self.leaning().marginals()
         allowed = marginals > defaults.LEAST_PROBABILITY
-        allowed[:, OUTSIDE] = marginals[:, OUTSIDE] > defaults.LEAST_OUTSIDE_PROBABILITY
+        margin = self.bias_share * (defaults.LEAST_OUTSIDE_PROBABILITY - defaults.LEAST_PROBABILITY)
+        allowed[:, OUTSIDE] = marginals[:, OUTSIDE] > defaults.LEAST_PROBABILITY + margin
         allowed[np.arange(len(allowed)), self.tags] = True
         return allowed
 
@@ -86,34 +89,34 @@ class PseudoLabels:
 
 def _labelled(dataset: Dataset, answers: Evidence) -> State:
     from fewtag.learning.labeller import passes
-    from fewtag.learning.labeller.completion import completed
     from fewtag.learning.labeller.examples import Examples, tags_of
 
     corpus, tagset = dataset.corpus, dataset.tagset
     part, tokens = _within_budget(dataset, answers)
     space = part.space
-    examples = Examples.of(part.corpus, space.words, tagset, completed(space, part.clues), answers[tokens])
+    examples = Examples.of(part.corpus, space.words, tagset, part.clues, answers[tokens])
     emissions = np.full((len(corpus), len(tagset)), _RULED_OUT, np.float32)
     emissions[:, OUTSIDE], covered, recovered = 0, np.zeros(len(corpus), bool), {}
-    covered[tokens], biases, judged = True, np.zeros(len(tagset.labels), np.float32), answers.known
+    covered[tokens], by_label, judged = True, np.zeros((2, len(tagset.labels)), np.float32), answers.known
     if len(examples.labels):
         with progress.task("Finding names like the examples"):
             labelling = passes.Labelling(space, examples)
             held_out, final = labelling.run(passes.networks(passes.WEIGHTS_FILE))
             emissions[np.ix_(tokens, tags_of(examples.labels))] = final.emissions
-            biases[examples.labels], judged = _biases(examples), examples.answers.known | labelling.examples.clues.read
-            recovered = {} if answers.known.any() else _recovered(examples, held_out, tagset)
+            biases, _ = by_label[:, examples.labels] = _biases_and_novelty(examples, final)
+            judged = examples.answers.known | labelling.examples.clues.read
+            recovered = {} if answers.known.any() else _recovered(examples, biased(held_out, biases), tagset)
     emissions[dataset.clues.excluded & ~answers.known, 1:] = _RULED_OUT
-    return {"recovered": recovered, "judged": int(judged.sum())}, {
-        "emissions": emissions,
-        "covered": covered,
-        "biases": biases,
-    }
+    tensors = {"emissions": emissions, "covered": covered, "by_label": by_label}
+    return {"recovered": recovered, "judged": int(judged.sum())}, tensors
 
 
-def _biases(examples: Examples) -> np.ndarray:
-    mentions, labels = np.bincount(examples.strings), examples.string_labels
-    return np.minimum(np.bincount(labels, np.log(mentions)) / (np.bincount(labels) + 2), defaults.MOST_BIAS)
+def _biases_and_novelty(examples: Examples, lattice: Lattice) -> tuple[np.ndarray, np.ndarray]:
+    given, begins, labels = examples.positives, lattice.marginals()[:, 1::2], examples.string_labels
+    novelty = 1 - np.bincount(given.labels, begins[given.firsts, given.labels]) / (begins.sum(axis=0) + 1)
+    log_counts = np.bincount(labels, np.log(np.bincount(examples.strings))) / (np.bincount(labels) + 2)
+    biases = novelty * (defaults.LEAST_BIAS + defaults.BIAS_PER_LOG_COUNT * log_counts)
+    return np.minimum(biases, defaults.MOST_BIAS), novelty
 
 
 def _within_budget(dataset: Dataset, answers: Evidence) -> tuple[Dataset, np.ndarray]:
@@ -130,7 +133,7 @@ def _within_budget(dataset: Dataset, answers: Evidence) -> tuple[Dataset, np.nda
 
 
 def _recovered(examples: Examples, held_out: Lattice, tagset: TagSet) -> dict[str, Any]:
-    right = examples.tagset.are_whole(examples.positives, biased(held_out, _biases(examples)).viterbi())
+    right = examples.tagset.are_whole(examples.positives, held_out.viterbi())
     shares = np.bincount(examples.strings, right * examples.weights) / np.bincount(examples.strings, examples.weights)
     labels = examples.string_labels
     counts = zip(examples.labels, np.bincount(labels, shares).round(), np.bincount(labels), strict=True)
