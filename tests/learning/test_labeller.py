@@ -104,8 +104,9 @@ def test_a_list_of_frequent_names_leans_further_toward_entities_than_one_of_rare
     dataset, _ = prepared(
         [Record("Mira left Tarnwick. " + "Mira came. " * 9)], [Term("Mira", "PER"), Term("Tarnwick", "LOC")]
     )
-    place, no_example, person = PseudoLabels.of(dataset, judgements(dataset.corpus, TAGSET)).biases
-    assert person > place == no_example == 0
+    labels = PseudoLabels.of(dataset, judgements(dataset.corpus, TAGSET))
+    place, person = labels.biases[::2] / labels.novelty[::2]
+    assert person > place > labels.biases[1] == 0
 
 
 @pytest.fixture(scope="module")
@@ -184,7 +185,7 @@ def test_a_list_that_holds_every_entity_adds_no_bias():
 def test_a_timid_tagger_is_made_to_give_the_entities_that_the_labeller_is_sure_of():
     timid, truth = one_token_sentences([-0.5] * 10 + [-9] * 10), one_token_sentences([5] * 10 + [-9] * 10)
     assert not timid.viterbi().any()
-    assert for_best_f1(timid, truth, np.ones(20, bool)).viterbi().tolist() == [1] * 10 + [0] * 10
+    assert for_best_f1(timid, truth, np.ones(20, bool), 0.75).viterbi().tolist() == [1] * 10 + [0] * 10
 
 
 def test_a_score_is_brought_to_the_labellers_probability():

@@ -13,7 +13,7 @@ PieceIds = Callable[[list[str]], list[list[int]]]
 
 
 def in_caseless_sentence(corpus: Corpus) -> np.ndarray:
-    """For each token, whether all the letters of its sentence have the same case."""
+    """Mask the tokens in whose sentence all the letters have the same case."""
     has_upper = corpus.capitalised()
     has_lower = corpus.spelt(lambda word: word != word.upper())
     firsts = corpus.sentence_bounds[:-1]
@@ -22,7 +22,7 @@ def in_caseless_sentence(corpus: Corpus) -> np.ndarray:
 
 
 def recased(corpus: Corpus, piece_ids: PieceIds) -> tuple[list[str], np.ndarray]:
-    """A vocabulary and word ids in which each word of a caseless sentence has its usual case."""
+    """Return a vocabulary and word ids in which each word of a caseless sentence has its usual case."""
     caseless = in_caseless_sentence(corpus)
     distinct, inverse = np.unique(corpus.word_ids[caseless], return_inverse=True)
     word_ids = corpus.word_ids.copy()
@@ -31,7 +31,7 @@ def recased(corpus: Corpus, piece_ids: PieceIds) -> tuple[list[str], np.ndarray]
 
 
 def usual_forms(words: list[str], piece_ids: PieceIds) -> list[str]:
-    """The spelling that takes the fewest pieces.
+    """Return the spelling of each word that takes the fewest pieces.
 
     Between whole words the commoner wins, and vocabularies list common words first. A word that is split either way
     is rare, and so more likely a name.

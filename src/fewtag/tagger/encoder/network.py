@@ -117,7 +117,7 @@ class Network:
         return self._model.input_vectors.to("cpu", torch.float32, copy=True).numpy()
 
     def word_vectors(self, passages: list[list[str]]) -> np.ndarray:
-        """For each word of each passage, the mean vector of the pieces that overlap it."""
+        """Return float16 (words, width): the mean vector of the pieces that overlap each word of each passage."""
         texts = _encodable(["".join(words) for words in passages])
         encodings = self.tokenizer.encode_batch(texts, add_special_tokens=False)
         piece_bounds = bounds_of([len(encoding) for encoding in encodings])

@@ -30,7 +30,7 @@ def passage_bounds(corpus: Corpus) -> np.ndarray:
 
 
 def spaced_words(corpus: Corpus, vocabulary: list[str], word_ids: np.ndarray, firsts: np.ndarray) -> list[str]:
-    """Each token, led by one space where the text has any or a passage begins."""
+    """Return each token, led by one space where the text has any or a passage begins."""
     spaced = corpus.starts != np.roll(corpus.ends, 1)
     spaced[firsts] = True
     forms = np.array([*vocabulary, *(f" {word}" for word in vocabulary)], dtype=object)
