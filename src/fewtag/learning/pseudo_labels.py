@@ -51,9 +51,8 @@ class PseudoLabels:
         )
         flat = Transitions.flat(*dataset.tagset.legal())
         lattice = Lattice(tensors["emissions"], dataset.corpus.sentence_bounds, flat).restricted(answers.allowed)
-        return cls(
-            dataset.tagset, lattice, tensors["covered"], config["recovered"], *tensors["by_label"], config["judged"]
-        )
+        biases, novelty = tensors["by_label"]
+        return cls(dataset.tagset, lattice, tensors["covered"], config["recovered"], biases, novelty, config["judged"])
 
     def leaning(self, share: float = 1.0) -> Lattice:
         """Return the lattice under this share of the biases."""
