@@ -90,6 +90,17 @@ def test_editing_a_term_keeps_its_id_and_can_be_undone(project):
     assert (project.terms.listed("Paris"), project.terms.listed("Paree")) == ([PARIS], [])
 
 
+def test_a_list_that_gives_a_term_another_label_says_that_the_old_row_stays_and_how_to_remove_it(project):
+    corrected = {"org": ["Paris", "WHO"], "PER": ["who", "Saltby"], "LOC": ["Saltby"]}
+    stored = project.add(terms=corrected)
+    assert stored.doubly_listed == {"Paris": ["LOC", "ORG"]}
+    assert "1 term, such as 'Paris' (LOC, ORG)" in str(stored)
+    assert "fewtag remove PROJECT --term" in str(stored)
+    assert str(project.add(terms={"LOC": ["Tarnwick"]})) == "Stored 1 term."
+    project.remove(terms=["Paris"])
+    assert (project.add(terms=corrected).doubly_listed, labels_of(project, "Paris")) == ({}, ["ORG"])
+
+
 def test_the_written_list_reads_back_the_same(make, tmp_path):
     terms = [PARIS, Term("re:Invent", "ORG"), Term(r"Q\d+", "ORG", regex=True), Term("Ivy", "PER", always=True)]
     make(terms=terms).terms.write(tmp_path / "terms.csv")

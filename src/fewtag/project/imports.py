@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import NamedTuple
 
 from fewtag import formats
-from fewtag.changes import counted
+from fewtag.changes import counted, shown
 from fewtag.errors import FewtagError, InputError
 from fewtag.lexicon import TermSource, read_terms
 from fewtag.progress import task
@@ -19,6 +20,8 @@ from fewtag.project.store.people import OWNER
 from fewtag.project.terms import Terms, name_of
 from fewtag.text.judgement import Judgement
 from fewtag.text.records import BLIND, IDENTITY, OFFSET, Record
+
+_TERMS_SHOWN = 5
 
 
 @dataclass(slots=True)
@@ -42,6 +45,8 @@ class Stored:
     blank: int = 0
     other_names: dict[str, str] = field(default_factory=dict)
     """These are the input's labels that the project knows by another name."""
+    doubly_listed: dict[str, list[str]] = field(default_factory=dict)
+    """These are the input's terms that the list had under another label, with all the labels that they now have."""
 
     def __str__(self) -> str:
         new = counted(document=self.documents, answer=self.answers, skip=self.skips, term=self.terms, label=self.labels)
@@ -51,6 +56,7 @@ class Stored:
             self.unanswered and f"Left open, having no spans field: {counted(record=self.unanswered)}.",
             self.blank and f"Left out, having no text: {counted(record=self.blank)}.",
             *(f"Took the label {given} as {own}." for given, own in self.other_names.items()),
+            self.doubly_listed and _doubly_listed(self.doubly_listed),
             self.test_documents and f"The test sample has {counted(document=self.test_documents)}.",
             self.out_of_training and f"Training loses the {counted(answer=self.out_of_training)} given on them.",
             self.not_blind
@@ -58,6 +64,14 @@ class Stored:
             f"{counted(answer=self.not_blind)}. Label the test sample on the page, or through its own questions.",
         ]
         return " ".join(sentence for sentence in sentences if sentence)
+
+
+def _doubly_listed(labels: dict[str, list[str]]) -> str:
+    examples = ", ".join(f"{shown(text)} ({', '.join(own)})" for text, own in islice(labels.items(), _TERMS_SHOWN))
+    return (
+        f"Still listed under an earlier label too: {counted(term=len(labels))}, such as {examples}. To keep only the "
+        "new label, remove the old row on the page, or run `fewtag remove PROJECT --term TERM` and add the list again."
+    )
 
 
 class _Said(NamedTuple):
@@ -139,6 +153,7 @@ class Imports:
                 named.update((lexicon := read_terms(terms, options)).labels)
                 terms_name = terms_name or name_of(terms, "typed terms")
                 stored.terms = self._terms.add(lexicon, person=person, name=terms_name)
+                stored.doubly_listed = self._terms.under_other_labels(lexicon)
             known, seed, finder = store.labels, store.settings().seed, Finder(store)
             upload = store.uploads.add(name or name_of(inputs, "records"), person)
             for place, given in formats.read_with_places(inputs, options):

@@ -1,6 +1,7 @@
 """The term list, and people's decisions about strings."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -9,6 +10,7 @@ from pathlib import Path
 from fewtag import formats
 from fewtag.errors import FewtagError
 from fewtag.lexicon import NOT_ENTITY, Lexicon, Term, TermSource, fold, read_terms
+from fewtag.lexicon.casing import capitals_of
 from fewtag.project.answers import Answers
 from fewtag.project.documents import Documents
 from fewtag.project.search import checked, find_anywhere
@@ -63,6 +65,16 @@ class Terms:
                 upload = store.uploads.add(name or name_of(terms, "typed terms"), person)
                 store.terms.insert(store.log.begin("term list", person, upload=upload), new)
             return len(new)
+
+    def under_other_labels(self, given: Lexicon) -> dict[str, list[str]]:
+        """Map each of these terms that the list also has under a label that they do not give it, to all its labels."""
+        if not (groups := (self.lexicon() or Lexicon([])).conflicts()):
+            return {}
+        own, present = defaultdict(set), self._store.labels.present
+        for key, term in zip(given.keys, given.terms, strict=True):
+            own[key, capitals_of(term.text)].add(present(term.label))
+        labels = {group[0].text: [term.label for term in group] for group in groups}
+        return {text: listed for text, listed in labels.items() if set() < own[spelling(text)] < set(listed)}
 
     def edit(self, old: Term, new: Term, *, person: str = OWNER) -> int:
         """Give the listed term with `old`'s text and label those of `new`, and return the action's id."""

@@ -81,4 +81,8 @@ def _store(project: Project, files: list[Received], typed: list[TypedLabel]) -> 
         parts = [project.add(terms=examples or None, labels=labels, terms_name="Typed examples")]
         parts += [project.add(f.records, terms=f.terms or None, name=f.name, terms_name=f.name) for f in files]
     counts = {name: sum(getattr(part, name) for part in parts) for name in _COUNTS}
-    return Stored(**counts, other_names={old: new for part in parts for old, new in part.other_names.items()})
+    return Stored(
+        **counts,
+        other_names={old: new for part in parts for old, new in part.other_names.items()},
+        doubly_listed={text: own for part in parts for text, own in part.doubly_listed.items()},
+    )
