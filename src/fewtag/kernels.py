@@ -84,7 +84,9 @@ class _Compiling(event.Listener):
         module = started.data["dispatcher"].py_func.__module__ or ""
         if len(self._tasks) == 1 and module.startswith("fewtag."):
             if not self._announced:
-                logger.info("Compiling the kernels for this processor. This happens once, and takes some seconds.")
+                logger.info(
+                    "Compiling kernels for this processor. They are kept, so only their first use has this wait."
+                )
                 self.at_first()
             self._announced = True
             task.enter_context(progress.task("Compiling"))

@@ -89,17 +89,18 @@ def test_a_first_run_starts_one_helper_and_stops_it(fresh, tmp_path, monkeypatch
     assert started == [1, 0]
 
 
-def test_the_rehearsal_compiles_what_training_needs():
+def test_the_rehearsal_compiles_what_training_and_tagging_need():
     script = """
 import fewtag
 from fewtag.api.example import EXAMPLE_FOLDER as folder
 from fewtag.crf import lbfgs, linear, paths, sums
-from fewtag.tagger import rehearsal
+from fewtag.tagger import model, rehearsal
 from fewtag.tagger.features import templates
 kernels = lbfgs._update, linear.multiply, paths.viterbi, sums.posteriors, sums.loss, templates.token_keys
+kernels += (model._recalibrate,)
 rehearsal.rehearse()
 rehearsed = [kernel.signatures for kernel in kernels]
-fewtag.train(folder / "news.jsonl", terms=folder / "terms.csv", encoder="none")
+fewtag.train(folder / "news.jsonl", terms=folder / "terms.csv", encoder="none").tag("Mira left Lisvarn.")
 assert rehearsed == [kernel.signatures for kernel in kernels]
 """
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -1,9 +1,10 @@
-"""A tiny training, which compiles the CRF's kernels in the order that a real one needs them."""
+"""A tiny training, which compiles the CRF's kernels in the order that a real one, and then tagging, needs them."""
 
 import numpy as np
 
 from fewtag.crf import Lattice, Transitions
 from fewtag.tagger.features.sparse import train_sparse
+from fewtag.tagger.model import Tagger
 from fewtag.text.bio import Evidence, TagSet
 from fewtag.text.corpus import Corpus
 
@@ -15,7 +16,9 @@ def rehearse() -> None:
     lattice.marginals()
     lattice.best_spans()
     corpus = Corpus([], ["a", "b"], tokens, tokens, tokens + 1, bounds, bounds)
-    train_sparse(corpus, Evidence.from_tags(tokens, np.ones(2, bool), len(tagset)), tagset, iterations=1)
+    evidence = Evidence.from_tags(tokens, np.ones(2, bool), len(tagset))
+    scorer, transitions = train_sparse(corpus, evidence, tagset, iterations=1)
+    Tagger(tagset, [scorer], transitions, calibration=(1.0, 1.0)).calibrated(np.full(1, 0.5))
 
 
 if __name__ == "__main__":
