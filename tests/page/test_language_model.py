@@ -2,12 +2,16 @@
 
 import json
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from playwright.sync_api import expect
 
+from fewtag import Span
+from fewtag.lexicon import Term
 from fewtag.server.labelling import LanguageModelRuns
+from fewtag.text.judgement import Judgement
 
 REPLY = {"role": "assistant", "content": json.dumps({"entities": [{"text": "Mira", "label": "LOC"}]})}
 
@@ -64,3 +68,16 @@ def test_a_run_is_announced_stopped_continued_and_corrected(visit, project_of, s
     tab.saved()
     assert [(action.kind, action.answers) for action in project.actions(2)] == [("answer", 1), ("model", 8)]
     assert project.status().labels == {"PER": 1, "LOC": 0}
+
+
+def test_the_model_before_is_credited_with_the_words_that_it_read(visit, project_of):
+    project = project_of(*(f"Then Mira left on day {day}." for day in range(8)), terms=[Term("Mira", "PER")])
+    project.add(test=2)
+    project.imports.answers([replace(each, spans=[Span(5, 9, "PER")]) for each in project.questions.test(100)])
+    first, second, third, *_ = sorted(set(range(1, 9)) - {each.piece.document for each in project.sample.passages()})
+    project.llm.add("mock", "run", first, Judgement.of([(0, 14)], [Span(5, 9, "PER", origin="model")]))
+    for document in second, third:
+        project.answers.add(document, [(0, 9)], [Span(5, 9, "PER")])
+        project.models.train()
+    before = "after 3 words labelled by a language model and 2 judged by people."
+    expect(visit(project, "progress").get_by_text("on the same sample")).to_contain_text(before)

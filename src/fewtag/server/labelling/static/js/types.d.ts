@@ -62,7 +62,7 @@ type Evaluation = {
   curve: CurvePoint[];
   advice: string;
   thresholds: { min_score: number; precision: number; recall: number }[];
-  previous: { words: number; figures: Figures; gained: string[]; lost: string[] } | null;
+  previous: { words: number; words_read: number; figures: Figures; gained: string[]; lost: string[] } | null;
   notes: string[];
   language_models: Record<string, Figures>;
 };

@@ -91,7 +91,12 @@ function comparison({ previous }) {
         ...[...new Set(names)].slice(0, NAMES_SHOWN).map((name) => el("li", { dir: "auto" }, name)),
       ),
     );
-  const before = `It scored F1 ${previous.figures.f1.toFixed(1)} on the same sample, after ${count(previous.words, "word")}.`;
+  const { words, words_read } = previous;
+  const byPeople = words ? ` and ${number(words)} judged by people` : "";
+  const work = words_read
+    ? `${count(words_read, "word")} labelled by a language model${byPeople}`
+    : count(words, "word");
+  const before = `It scored F1 ${previous.figures.f1.toFixed(1)} on the same sample, after ${work}.`;
   return panel("Since the model before", before, change("gained", previous.gained), change("lost", previous.lost));
 }
 
