@@ -51,3 +51,13 @@ def test_such_names_are_tagged_after_saving(evidence, found, tmp_path):
         fewtag.train(labelled, tmp_path / "model", encoder="none")
     tagger = fewtag.load(tmp_path / "model")
     assert [found(tagger, f"We like {name} now.") for name in NAMES] == [[(name, "NAME")] for name in NAMES]
+
+
+def test_a_listed_name_is_tagged_across_a_short_line_as_it_is_matched(found):
+    names = ["Mira Holt", "Jonas Venn"]
+    raw = [Record(frame.format(name)) for frame in FRAMES for name in names]
+    tagger = fewtag.train(raw, terms={"NAME": names}, encoder="none")
+    assert len(sentences("We like Mira\nHolt now.", names)) == 2
+    assert found(tagger, "We like Mira\nHolt now.") == [("Mira\nHolt", "NAME")]
+    for kept_apart in "We like Mira\n\nHolt now.", "Mira Holt\nJonas Venn":
+        assert tagger.tokenize([Record(kept_apart)]).sentence_count == 2

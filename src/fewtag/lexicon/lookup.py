@@ -94,6 +94,15 @@ class Lexicon:
         """Return a corpus fresh from `tokenize`, less the sentence breaks that fall inside a term."""
         return corpus.without_breaks_in(_longest(self._across_sentences(corpus)).spans)
 
+    def mend_lines(self, corpus: Corpus) -> Corpus:
+        """Return the corpus less the sentence breaks in terms that cross a line end. Text with none is not searched."""
+        if not any("\n" in record.text for record in corpus.records):
+            return corpus
+        spans = _longest(self._across_sentences(corpus)).spans
+        cut = spans[corpus.sentence_of(spans.firsts) != corpus.sentence_of(spans.stops - 1)]
+        wrapped = np.array(["\n" in corpus.text_of(first, stop) for first, stop, _ in cut], bool)
+        return corpus.without_breaks_in(cut[wrapped]) if wrapped.any() else corpus
+
     def annotate(self, corpus: Corpus) -> list[list[Span]]:
         """Return each record's matches as spans, found even across a sentence break."""
         corpus = boundaries.with_units_apart(corpus, self._units)

@@ -93,7 +93,11 @@ class Tagger:
 
     def tokenize(self, records: Sequence[Record]) -> Corpus:
         """Return the records' tokens, in sentences that cut no name like those that the tagger learnt from."""
-        return mended(tokenize.tokenize(records), self.abbreviations)
+        corpus = mended(tokenize.tokenize(records), self.abbreviations)
+        for scorer in self.scorers:
+            if hasattr(scorer, "lexicon"):
+                corpus = scorer.lexicon.mend_lines(corpus)
+        return corpus
 
     def lattice(self, corpus: Corpus) -> crf.Lattice:
         if self.scorers and len(corpus):
