@@ -43,3 +43,14 @@ def test_a_short_curve_is_too_early_to_tell(curve):
     advice = stopping_advice(curve)
     assert (advice.stop, advice.gain) == (False, None)
     assert "too early to tell" in advice.message
+
+
+def test_a_fall_is_named_and_no_gain_is_promised():
+    advice = stopping_advice([(200, 80), (400, 85), (600, 87), (800, 26)])
+    assert (advice.stop, advice.gain) == (False, None)
+    assert "fallen by 61 points since 600 words" in advice.message
+
+
+def test_a_steady_rise_near_the_ceiling_forecasts_more_gain_than_loss():
+    low, high = stopping_advice([(200, 87.4), (400, 90.5), (600, 94), (800, 95.5)]).gain
+    assert high > -low

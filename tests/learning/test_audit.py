@@ -187,3 +187,8 @@ def test_a_wrong_row_is_found_although_the_model_has_learnt_it(tmp_path, monkeyp
     assert [(row.term, row.finding, row.detail) for row in doubted] == [
         ("Lisbon", "mislabelled", "used like the terms of LOC")
     ]
+
+
+def test_an_acronym_that_the_text_has_only_in_lower_case_is_pointed_out():
+    [row] = fewtag.terms([Record("we moved it all to aws last year")], {"TOOL": ["AWS"]})
+    assert (row.finding, "'aws'" in row.detail) == ("never occurs", True)

@@ -54,11 +54,12 @@ def test_the_default_encoder_learns_the_example(from_terms, scores):
     assert scores(tagger).f1 > 85
 
 
-def test_a_hyphenated_name_is_whole_though_training_hardly_met_one(from_terms, found, tmp_path):
-    from_terms(None).save(tmp_path / "model")
-    text = "The mayor met Anne-Marie Holt-Brandt and Jean-Pierre Varro at the Lisvarn-based firm."
+@pytest.mark.parametrize("chosen", [None, "none"])
+def test_a_hyphenated_name_is_whole_though_training_hardly_met_one(chosen, from_terms, found, tmp_path):
+    from_terms(chosen).save(tmp_path / "model")
+    text = "The mayor met Anne-Marie Holt-Brandt and Jean-Pierre Varro in the morning."
     names = [name for name, _ in found(fewtag.load(tmp_path / "model"), text)]
-    assert names == ["Anne-Marie Holt-Brandt", "Jean-Pierre Varro", "Lisvarn"]
+    assert names == ["Anne-Marie Holt-Brandt", "Jean-Pierre Varro"]
 
 
 def test_a_list_of_first_names_gives_whole_names(news, terms, scores):

@@ -12,6 +12,8 @@ from fewtag.active.windows import LEAST_COST
 WORTHWHILE_GAIN = 2.0
 _SURE = 0.9
 _FEWEST_POINTS, _FEWEST_WORDS = 4, 500
+_FALL = 10
+"""A fall of this many points is no noise, and no rising curve describes it."""
 _HORIZON = 10
 """To stop, even this many times the work so far must gain little."""
 
@@ -33,6 +35,9 @@ def stopping_advice(curve: Sequence[tuple[int, float]], words_left: float = math
     words, scores = np.array(sorted(dict(curve).items()), float).reshape(-1, 2).T
     if words_left <= 0:
         return Advice(True, (0, 0), "All of the text is judged. To improve the tagger, add more text.")
+    if len(scores) and (fall := scores.max() - scores[-1]) >= _FALL:
+        since = f"since {words[scores.argmax()]:,.0f} words were judged"
+        return Advice(False, None, f"F1 has fallen by {fall:.0f} points {since}. Check the answers given after that.")
     # The first answers mend what the list got wrong, and say little of the later ones.
     recent = words >= words.max(initial=0) / 16
     words, scores = words[recent], scores[recent]
@@ -40,13 +45,14 @@ def stopping_advice(curve: Sequence[tuple[int, float]], words_left: float = math
         return Advice(False, None, "It is too early to tell how much more labelling would gain.")
 
     room = max(100 - scores[-1], 0.1)
-    grid = np.linspace(0.01, 1, 40) ** 2 * room, np.linspace(0.15, 0.8, 8), (50, 300, 2000), (0.4, 0.7, 1.2, 2, 4)
+    grid = np.linspace(0.01, 1, 40) ** 2 * room, np.geomspace(0.15, 1.3, 10), (50, 300, 2000), (0.4, 0.7, 1.2, 2, 4)
     gap, rate, head_start, noise = (axis.reshape(-1, 1) for axis in np.meshgrid(*grid))
 
     def rise(work: np.ndarray | float) -> np.ndarray:
         return gap * (1 - ((work + head_start) / (words[-1] + head_start)) ** -rate)
 
-    # Fits to few answers vary more.
+    # Fits to few answers vary more, and scores near the ceiling vary less.
+    noise = noise * min(1, (room / 25) ** 0.5)
     spread = noise * (words[-1] / words) ** 0.25
     errors = scores - rise(words)
     level = (errors / spread**2).sum(axis=1, keepdims=True) / (1 / spread**2).sum(axis=1, keepdims=True)
@@ -55,7 +61,8 @@ def stopping_advice(curve: Sequence[tuple[int, float]], words_left: float = math
     weights /= weights.sum()
 
     def chance_below(gains: np.ndarray, more: float) -> np.ndarray:
-        return weights @ ndtr((gains - (level + rise(words[-1] + more) - scores[-1])) / noise)
+        # The next model keeps all of this one's answers, and so half of its luck.
+        return weights @ ndtr((gains - rise(words[-1] + more) - (level - scores[-1]) / 2) / noise)
 
     more, gains = min(words[-1], words_left), np.linspace(-15, room, 400)
     low, high = (round(float(gain), 1) for gain in np.interp([0.05, 0.95], chance_below(gains, more), gains))

@@ -13,7 +13,6 @@ from fewtag.learning.dataset import Dataset
 from fewtag.learning.defaults import Schedule
 from fewtag.learning.head import train_head
 from fewtag.learning.pseudo_labels import PseudoLabels
-from fewtag.tagger.encoder import compounds
 from fewtag.tagger.encoder.scorer import DenseScorer, Head
 from fewtag.tagger.features.sparse import SparseScorer, train_sparse
 from fewtag.tagger.scorers import Scorer, State
@@ -104,8 +103,7 @@ class Fitter:
 
     def _scorer(self, head: Head) -> DenseScorer:
         assert self._dataset.encoder is not None
-        unmet = len(compounds.joints(self._dataset.corpus)) < defaults.FEWEST_EXAMPLES
-        return DenseScorer(self._dataset.encoder, self._dataset.encoded[0], head, joins_compounds=unmet)
+        return DenseScorer(self._dataset.encoder, self._dataset.encoded[0], head)
 
 
 def blended(

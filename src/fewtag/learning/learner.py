@@ -22,7 +22,7 @@ from fewtag.learning.pseudo_labels import PseudoLabels
 from fewtag.learning.settings import Settings
 from fewtag.learning.workspace import Workspace
 from fewtag.lexicon.terms import NOT_ENTITY
-from fewtag.tagger import Tagger
+from fewtag.tagger import Tagger, compounds
 from fewtag.tagger.scorers import Scorer
 from fewtag.text.abbreviations import abbreviations_in, mended
 from fewtag.text.bio import OUTSIDE, Evidence, TagSet
@@ -118,7 +118,8 @@ class Learner:
             scorers.append(terms)
         rules = self._lexicon and self._lexicon.rules()
         calibration = defaults.CALIBRATION["dense" if dataset.encoder else "sparse"]
-        tagger = Tagger(self.tagset, scorers, transitions, rules, None, calibration, abbreviations)
+        joins_compounds = len(compounds.joints(dataset.corpus)) < defaults.FEWEST_EXAMPLES
+        tagger = Tagger(self.tagset, scorers, transitions, rules, None, calibration, abbreviations, joins_compounds)
         shape = len(dataset.corpus), len(self.tagset)
         fit = Fit(tagger, dataset.corpus, lambda: sum(map(fitter.emissions, scorers), np.zeros(shape, np.float32)))
         if pseudo_labels is not None and not (quick or lookup_only):

@@ -111,13 +111,13 @@ def _estimates(estimates: dict[str, Any]) -> list[str]:
         back, total = map(sum, zip(*recovered.values(), strict=True))
         lines.append(f"Hidden one at a time, {back:,} of the {total:,} given names were found again.")
     thin = [
-        f"{label} ({back} of {count})"
+        f"{label} (only {count} in the text)" if count < _FEWEST_STRINGS else f"{label} ({back} of {count} found again)"
         for label, (back, count) in recovered.items()
         if count < _FEWEST_STRINGS or back < _LEAST_RECOVERED * count
     ]
     if thin:
         lines.append(
-            f"The evidence is too thin to find most new names of {', '.join(thin)}. Add terms that occur in the "
+            f"The evidence is too thin for {', '.join(thin)}. Add terms that occur in the "
             "text, add text, or answer some questions: see `fewtag new`."
         )
     return lines

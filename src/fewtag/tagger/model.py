@@ -13,6 +13,7 @@ import numpy as np
 from fewtag import crf
 from fewtag.errors import FewtagError
 from fewtag.kernels import kernel
+from fewtag.tagger import compounds
 from fewtag.tagger import folder as saved
 from fewtag.tagger.results import Tagged, TaggedTexts
 from fewtag.tagger.scorers import Scorer, State, scorer_class
@@ -42,6 +43,7 @@ class Tagger:
         card: dict[str, Any] | None = None,
         calibration: tuple[float, float] = _UNCALIBRATED,
         abbreviations: Collection[str] = (),
+        joins_compounds: bool = False,
     ) -> None:
         """The scorers' emissions are summed. With `calibration` (a, b), a span scores sigmoid(a * logit(p) + b)."""
         self.tagset = tagset
@@ -51,6 +53,7 @@ class Tagger:
         self.card: dict[str, Any] = {"labels": self.labels, **(card or {})}
         self.calibration = calibration
         self.abbreviations = frozenset(abbreviations)
+        self.joins_compounds = joins_compounds
 
     @property
     def labels(self) -> list[str]:
@@ -101,9 +104,12 @@ class Tagger:
 
     def lattice(self, corpus: Corpus) -> crf.Lattice:
         if self.scorers and len(corpus):
-            emissions = self.scorers[0].emissions(corpus)
-            for scorer in self.scorers[1:]:
-                emissions = emissions + scorer.emissions(corpus)
+            parts = [scorer.emissions(corpus) for scorer in self.scorers]
+            if self.joins_compounds and len(hyphens := compounds.joints(corpus)):
+                for scorer, part in zip(self.scorers, parts, strict=True):
+                    if scorer.kind != "terms":
+                        compounds.join(part, hyphens)
+            emissions = sum(parts[1:], parts[0])
         else:
             emissions = np.zeros((len(corpus), len(self.tagset)), np.float32)
         return crf.Lattice(emissions, corpus.sentence_bounds, self.transitions)
@@ -160,6 +166,7 @@ class Tagger:
             "rules": None if self.rules is None else self.rules.to_json(),
             "calibration": [float(value) for value in self.calibration],
             "abbreviations": sorted(self.abbreviations),
+            "joins_compounds": self.joins_compounds,
         }, tensors
 
     @classmethod
@@ -180,8 +187,8 @@ class Tagger:
 
             rules = Lexicon.from_json(config["rules"])
         slope, shift = config["calibration"]
-        calibration, abbreviations = (float(slope), float(shift)), config.get("abbreviations", ())
-        return cls(tagset, scorers, crf.Transitions(*transitions), rules, card, calibration, abbreviations)
+        spelling = config.get("abbreviations", ()), config.get("joins_compounds", False)
+        return cls(tagset, scorers, crf.Transitions(*transitions), rules, card, (float(slope), float(shift)), *spelling)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Worker processes get the saved form, without the open encoders and caches that scorers gather in use.

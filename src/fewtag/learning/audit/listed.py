@@ -46,7 +46,7 @@ def listed_terms(
     names = [NOT_ENTITY, *labels]
     places = {term: use.spans for term in terms if (use := uses.get((term.text, term.regex))) and not use.hidden}
     odd = {} if encoder is None else odd_terms(corpus, places, encoder)
-    rows = []
+    rows, vocabulary = [], set(corpus.vocabulary)
     for term, key in zip(terms, fold_all([term.text for term in terms]), strict=True):
         row = Row(term.text, term.label, ABSENT, 0, id=term.id, regex=term.regex, always=term.always, cased=term.cased)
         if use := uses.get((term.text, term.regex)):
@@ -69,6 +69,8 @@ def listed_terms(
                 row.finding = ORDINARY if odd[term] == NOT_ENTITY else MISLABELLED
                 row.detail = f"used like the terms of {odd[term]}"
             row.example = example(corpus, int(use.spans.firsts[shown]), int(use.spans.stops[shown]))
+        elif term.text.isupper() and term.text.lower() in vocabulary:
+            row.detail = f"the text has {term.text.lower()!r}; list that too if it is the same name"
         if others := rivals.get((term.label, key)):
             row.finding, row.detail = TWO_LABELS, f"also listed as {', '.join(others)}"
         rows.append(row)

@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from fewtag.tagger.encoder import compounds
 from fewtag.tagger.encoder.inputs import STEPS_PER_UNIT, Inputs, chunks
 from fewtag.tagger.encoder.passages import passage_bounds
 from fewtag.tagger.encoder.vectors import Encoder
@@ -43,17 +42,11 @@ class DenseScorer:
     encoder: Encoder
     inputs: Inputs
     head: Head
-    joins_compounds: bool = False
 
     def emissions(self, corpus: Corpus) -> np.ndarray:
         # A huge document goes through in runs of whole passages, to bound the memory.
         parts = corpus.parts(_TOKENS_AT_ONCE, passage_bounds(corpus))
-        scores = np.concatenate(
-            [self.head.emissions(self.inputs.of(part, self.encoder.encode(part))) for part in parts]
-        )
-        if self.joins_compounds:
-            compounds.join(scores, compounds.joints(corpus))
-        return scores
+        return np.concatenate([self.head.emissions(self.inputs.of(part, self.encoder.encode(part))) for part in parts])
 
     def words_per_second(self) -> float:
         return self.encoder.words_per_second()
@@ -61,11 +54,9 @@ class DenseScorer:
     def state(self) -> State:
         config, tensors = self.inputs.state()
         source = self.encoder.source
-        config |= {"encoder": source.name, "revision": source.revision, "joins_compounds": self.joins_compounds}
-        return config, tensors | vars(self.head)
+        return config | {"encoder": source.name, "revision": source.revision}, tensors | vars(self.head)
 
     @classmethod
     def from_state(cls, config: dict[str, Any], tensors: dict[str, np.ndarray]) -> DenseScorer:
         head = Head(tensors["hidden"], tensors["hidden_bias"], tensors["output"], tensors["output_bias"])
-        encoder, inputs = Encoder(config["encoder"], config["revision"]), Inputs.from_state(config, tensors)
-        return cls(encoder, inputs, head, config.get("joins_compounds", False))
+        return cls(Encoder(config["encoder"], config["revision"]), Inputs.from_state(config, tensors), head)

@@ -13,9 +13,12 @@ _CUT_PENALTY = 10.0
 
 def joints(corpus: Corpus) -> np.ndarray:
     """Return the hyphens that touch a capitalised word on each side."""
-    touches, capitalised = corpus.touches_previous(), corpus.capitalised()
-    hyphens = corpus.spelt(_HYPHENS.__contains__) & touches & np.roll(touches, -1)
-    return np.flatnonzero(hyphens & np.roll(capitalised, 1) & np.roll(capitalised, -1))
+    if _HYPHENS.isdisjoint(corpus.vocabulary):
+        return np.empty(0, np.intp)
+    touches, words = corpus.touches_previous(), corpus.vocabulary
+    hyphens = np.flatnonzero(corpus.spelt(_HYPHENS.__contains__) & touches & np.roll(touches, -1))
+    sides = zip(corpus.word_ids[hyphens - 1].tolist(), corpus.word_ids[hyphens + 1].tolist(), strict=True)
+    return hyphens[np.array([words[left][0].isupper() and words[right][0].isupper() for left, right in sides], bool)]
 
 
 def join(emissions: np.ndarray, hyphens: np.ndarray) -> None:
