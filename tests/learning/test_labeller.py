@@ -104,9 +104,8 @@ def test_a_list_of_frequent_names_leans_further_toward_entities_than_one_of_rare
     dataset, _ = prepared(
         [Record("Mira left Tarnwick. " + "Mira came. " * 9)], [Term("Mira", "PER"), Term("Tarnwick", "LOC")]
     )
-    labels = PseudoLabels.of(dataset, judgements(dataset.corpus, TAGSET))
-    place, person = labels.biases[::2] / labels.novelty[::2]
-    assert person > place > labels.biases[1] == 0
+    place, no_example, person = PseudoLabels.of(dataset, judgements(dataset.corpus, TAGSET)).biases
+    assert person > place == no_example == 0
 
 
 @pytest.fixture(scope="module")

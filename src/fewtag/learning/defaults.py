@@ -34,13 +34,13 @@ FEWEST_OUTSIDE = 30
 """With fewer tokens that are no entity there is nothing to tell names from, and the tagger only looks terms up."""
 MOST_CELLS = 2_000_000
 """The labeller's time and memory go with tokens times labels. Past this, it reads a sample."""
-LEAST_BIAS, BIAS_PER_LOG_COUNT, MOST_BIAS = 1.1, 1.4, 3.0
+BIAS_PER_LOG_COUNT, MOST_BIAS = 1.4, 3.0
 """What is added to the log odds of a label's entities in the pseudo-labels, by the mean log count of its names.
 Frequent names are the plainest of their kind, and from them the labeller misses more than it invents.
 It is scaled by the share of the label's entities that are no examples, since only those can be missed."""
 BIAS_HALVED_AT = 300
 """Answers show the labeller how common entities are, so the biases fade with the tokens that were judged or read."""
-USUAL_BIAS = 1.5
+USUAL_BIAS = 1.0
 """A tagger's bias is the mean of this, scaled likewise, and the best one for its training text, a noisy estimate."""
 LEAST_EMPTY_SHARE = 0.1
 """Sentences with no entity are thinned to as many as have one, but to no less than this share of them."""

@@ -114,8 +114,7 @@ def _biases_and_novelty(examples: Examples, lattice: Lattice) -> tuple[np.ndarra
     given, begins, labels = examples.positives, lattice.marginals()[:, 1::2], examples.string_labels
     novelty = 1 - np.bincount(given.labels, begins[given.firsts, given.labels]) / (begins.sum(axis=0) + 1)
     log_counts = np.bincount(labels, np.log(np.bincount(examples.strings))) / (np.bincount(labels) + 2)
-    biases = novelty * (defaults.LEAST_BIAS + defaults.BIAS_PER_LOG_COUNT * log_counts)
-    return np.minimum(biases, defaults.MOST_BIAS), novelty
+    return np.minimum(defaults.BIAS_PER_LOG_COUNT * log_counts * novelty, defaults.MOST_BIAS), novelty
 
 
 def _within_budget(dataset: Dataset, answers: Evidence) -> tuple[Dataset, np.ndarray]:
