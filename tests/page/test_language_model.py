@@ -19,6 +19,7 @@ REPLY = {"role": "assistant", "content": json.dumps({"entities": [{"text": "Mira
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         self.server.requests.append(self.rfile.read(int(self.headers["content-length"])))
+        self.server.asked.set()
         self.server.may_reply.wait()
         self.send_response(200)
         self.send_header("content-type", "application/json")
@@ -33,7 +34,7 @@ class Handler(BaseHTTPRequestHandler):
 def server(monkeypatch):
     monkeypatch.delenv("FEWTAG_LLM_KEY", raising=False)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.may_reply = [], threading.Event()
+        server.requests, server.asked, server.may_reply = [], threading.Event(), threading.Event()
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
         server.may_reply.set()
@@ -52,6 +53,7 @@ def test_a_run_is_announced_stopped_continued_and_corrected(visit, project_of, s
 
     start()
     expect(progress).to_contain_text("Up to 2,000 words")
+    assert server.asked.wait(120)
     with tab.expect_response("**/stops"):
         tab.button("Stop").click()
     server.may_reply.set()

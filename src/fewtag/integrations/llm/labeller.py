@@ -117,9 +117,11 @@ class Labeller:
                 advance(count_words(text))
 
         schema, texts = self._prompt.schema(), [self._project.documents.get(*place).text for place in places]
+        waiting: dict[Future[Reply | None], tuple[Place, str]] = {}
         with ThreadPoolExecutor(self._parallel) as threads:
-            waiting = {threads.submit(ask, text): (place, text) for place, text in zip(places, texts, strict=True)}
             try:
+                for place, text in zip(places, texts, strict=True):
+                    waiting[threads.submit(ask, text)] = place, text
                 for future in as_completed(waiting):
                     store(future)
             except BaseException as error:
