@@ -25,6 +25,8 @@ _MOST_TOKENS_A_WORD = 4
 
 def sample_words(corpus: Corpus, judged: np.ndarray, lexicon: Lexicon | None, words: int, seed: int) -> Corpus:
     """Return the passages that have a `judged` token, and at most `words` words of the others."""
+    if judged.all():
+        return corpus
     edges = corpus.sentence_bounds[passage_bounds(corpus)]
     rows = zip(corpus.record_of(edges[:-1]), corpus.starts[edges[:-1]], corpus.ends[edges[1:] - 1], strict=True)
     counts = [count_words(corpus.records[record].text[start:end]) for record, start, end in rows]

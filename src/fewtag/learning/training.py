@@ -42,8 +42,11 @@ def train_tagger(
     tagset = tagset_of(records, lexicon, labels)
     if lexicon and not any(record.spans for record in records) and _has_only_rules(lexicon):
         settings = replace(settings, encoder=NO_ENCODER)  # No name is learnt, so no encoder need be downloaded.
-    corpus = sample_words(corpus, judgements(corpus, tagset).known, lexicon, settings.sample_words, settings.seed)
-    learner, evidence = Learner(corpus, tagset.labels, lexicon, settings), judgements(corpus, tagset)
+    evidence = judgements(corpus, tagset)
+    sampled = sample_words(corpus, evidence.known, lexicon, settings.sample_words, settings.seed)
+    if sampled is not corpus:
+        evidence = judgements(sampled, tagset)
+    learner = Learner(sampled, tagset.labels, lexicon, settings)
     learner.check(evidence)
     fit = learner.fit(evidence)
     is_lookup = all(scorer.kind == "terms" for scorer in fit.tagger.scorers)
